@@ -1,0 +1,1 @@
+"""Benchmarks beside peer libraries. Run one with `python -m benchmarks.NAME`."""

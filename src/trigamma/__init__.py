@@ -1,0 +1,1 @@
+"""Robustness tests of image classifiers to T/SAIAS 001—2024."""

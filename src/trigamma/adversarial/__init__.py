@@ -1,0 +1,1 @@
+"""Clause 5.3: adversarial attacks."""

@@ -1,0 +1,1 @@
+"""Clause 5.5: backdoor attacks."""

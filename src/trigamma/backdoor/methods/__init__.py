@@ -1,0 +1,1 @@
+"""One trigger a file. The file's name is the `method` that a config gives."""

@@ -1,0 +1,1 @@
+"""Principal-mode neuron coverage, and test images generated to raise it."""

@@ -1,0 +1,1 @@
+"""Users' networks, behind one wrapper that takes pixels and gives scores."""

@@ -1,0 +1,15 @@
+"""What is learnt of a model when it is first loaded."""
+
+from trigamma.config.fields import Settings
+from trigamma.data.spec import InputSpec
+
+
+class ModelCard(Settings):
+    """The config's statements about a model, completed by the model's own."""
+
+    input: InputSpec
+    mean: list[float]
+    std: list[float]
+    parameters: int
+    trainable: bool = True
+    """Whether a copy can be trained, which poisoning and implanting need."""

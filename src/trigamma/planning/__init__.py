@@ -1,0 +1,1 @@
+"""Which jobs a config needs, and which stored results still hold."""

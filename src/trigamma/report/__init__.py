@@ -1,0 +1,1 @@
+"""Clause 5.6 and Annex B: the test report."""

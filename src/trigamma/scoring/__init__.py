@@ -1,0 +1,1 @@
+"""γ1–γ3, as pure functions of per-sample tables."""
