@@ -64,6 +64,10 @@ class Attack(Method):
         """Why the method is not defined for this model, if it is not."""
         return None
 
+    def passes(self, classes: int) -> int | None:  # noqa: ARG002
+        """The most forward and backward passes that one sample can cost, if that is known."""
+        return None
+
     def controls(self) -> dict[str, Attack]:
         """Variants to run on the same seeds and show beside this attack, outside γ1."""
         return {}
