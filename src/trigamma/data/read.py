@@ -1,6 +1,7 @@
 """From a user's data set to 8-bit pixels on disk, with a catalogue of them."""
 
 import hashlib
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -22,14 +23,24 @@ class Catalogue:
     """The file or row that each image came from."""
     inferred_classes: list[str] | None
     """Set where labels were names that only their sorted order could map to outputs."""
+    class_names: list[str] | None = None
+    """The name of each label's index, where the data gives names."""
 
 
-def read_dataset(source: DataSource, spec: InputSpec, target: Path) -> Catalogue:
+def read_dataset(
+    source: DataSource,
+    spec: InputSpec,
+    target: Path,
+    *,
+    workers: int = 1,
+    progress: Callable[[int], object] = lambda _: None,
+) -> Catalogue:
     """Write the images to `target` as an N × H × W × C uint8 `.npy` file."""
     with np.load(source) as arrays:
         pixels, labels = arrays["x"], arrays["y"].astype(np.int64)
     pixels = pixels.reshape(*pixels.shape[:3], -1)
     with target.open("wb") as file:
         np.save(file, pixels)
+    progress(len(pixels))
     digests = [hashlib.sha256(image.tobytes()).hexdigest() for image in pixels]
     return Catalogue(labels, digests, [f"x[{i}]" for i in range(len(labels))], None)
