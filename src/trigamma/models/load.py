@@ -10,7 +10,9 @@ from trigamma import references
 from trigamma.config.model import ModelSource
 from trigamma.data.spec import InputSpec
 from trigamma.models.card import ModelCard
+from trigamma.models.checkpoint import read_checkpoint
 from trigamma.models.classifier import Classifier
+from trigamma.models.weights import load_weights
 
 
 def describe_model(source: ModelSource) -> ModelCard:
@@ -32,9 +34,9 @@ def load_classifier(
     if trained:
         load_model(model.network, trained)
     elif source.weights:
-        state = torch.load(source.weights, map_location="cpu", weights_only=True)
-        state = next((state[k] for k in ("state_dict", "model", "net") if k in state), state)
-        model.network.load_state_dict({k.removeprefix("module."): v for k, v in state.items()})
+        state = read_checkpoint(source.weights)
+        state = state.state_dict() if isinstance(state, nn.Module) else state
+        load_weights(model.network, state, source.weights)
     return model.to(device).eval().requires_grad_(False)
 
 
