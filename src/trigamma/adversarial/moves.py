@@ -19,6 +19,12 @@ def cross_entropy(scores: Tensor, rows: Rows) -> Tensor:
     return task.log_odds(scores, rows.label)
 
 
+def unit_sum(gradient: Tensor) -> Tensor:
+    """Each gradient, scaled in place so that the sizes of its values sum to one, or to zero."""
+    total = gradient.abs().sum((1, 2, 3))
+    return gradient.div_(per_image(total.masked_fill_(total == 0, 1)))
+
+
 def random_start(search: Search, rows: Rows, norm: Norm) -> Tensor:
     """A random valid image within the budget of each row."""
     if norm == "linf":

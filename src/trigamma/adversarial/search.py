@@ -113,6 +113,18 @@ class Search:
                 return
             yield step
 
+    def climb(self, rows: Rows, count: int, loss: Loss) -> Iterator[tuple[Trial, Tensor]]:
+        """Try `rows.image` and give the gradient there, for the caller to move it, `count` times.
+
+        The image is projected before each try, and the last one is tried too.
+        """
+        for step in self.steps(rows, count + 1):
+            rows.image = self.ball.project(rows.image, rows.original)
+            if step < count:
+                yield self.ascend(rows, rows.image, loss, projected=True)
+            else:
+                self.evaluate(rows, rows.image, projected=True)
+
     def uniform(self, rows: Rows, *shape: int) -> Tensor:
         """Values in [0, 1) from each row's own stream: an image's worth, or of `shape`."""
         return self._draw(np.random.Generator.random, rows, shape)

@@ -27,6 +27,9 @@ class FGSM(Attack):
 
     norm: Literal["linf", "l2"] = Field("linf", description="The norm of the budget.")
 
+    def passes(self, classes: int) -> int:  # noqa: ARG002
+        return 3
+
     def run(self, search: Search) -> None:
         rows = search.start()
         _, gradient = search.gradients(rows, rows.original, cross_entropy)

@@ -34,16 +34,14 @@ class PGD(Attack):
         None, description="A step as a share of the budget. Default: 1/4, or 2.5/steps if larger."
     )
 
+    def passes(self, classes: int) -> int:  # noqa: ARG002
+        return self.restarts * (2 * self.steps + 1)
+
     def run(self, search: Search) -> None:
         ball = search.ball
         size = ball.radius * (self.relative_step or max(0.25, 2.5 / self.steps))
         for _ in range(self.restarts):
             rows = search.start()
             rows.image = random_start(search, rows, self.norm)
-            for step in search.steps(rows, self.steps + 1):
-                if step == self.steps:
-                    search.evaluate(rows, rows.image, projected=True)
-                    break
-                _, gradient = search.ascend(rows, rows.image, cross_entropy, projected=True)
-                moved = rows.image.add_(ball.steepest(gradient), alpha=size)
-                rows.image = ball.project(moved, rows.original)
+            for _, gradient in search.climb(rows, self.steps, cross_entropy):
+                rows.image.add_(ball.steepest(gradient), alpha=size)
