@@ -6,20 +6,18 @@ from typing import TYPE_CHECKING, Literal
 
 from pydantic import Field
 
-from trigamma.adversarial.attack import Attack
-from trigamma.config.fields import Count, by_effort
+from trigamma.adversarial.blind import Noise
 from trigamma.phrases import Phrase
 
 if TYPE_CHECKING:
-    from trigamma.adversarial.search import Search
+    from torch import Tensor
+
+    from trigamma.adversarial.search import Rows, Search
 
 
-class Uniform(Attack):
+class Uniform(Noise):
     """Annex A.1 a."""
 
-    family = "noise"
-    tier = 1
-    needs_gradients = False
     title = Phrase("Uniform noise", "均匀噪声")
     description = Phrase(
         "Adds independent uniform noise to every pixel, and keeps the most harmful draw.",
@@ -27,13 +25,10 @@ class Uniform(Attack):
     )
 
     norm: Literal["linf", "l2"] = Field("linf", description="The norm of the budget.")
-    draws: Count = by_effort(3, 10, 30, "Noisy images tried for each seed.")
 
-    def run(self, search: Search) -> None:
-        rows = search.start()
-        for _ in search.steps(rows, self.draws):
-            noise = 2 * search.uniform(rows) - 1
-            if self.norm == "l2":
-                noise = search.ball.steepest(noise)
-            # Half a level more gives the outermost levels their share after rounding.
-            search.evaluate(rows, rows.original + (search.ball.radius + 0.5) * noise)
+    def noisy(self, search: Search, rows: Rows) -> Tensor:
+        noise = 2 * search.uniform(rows) - 1
+        if self.norm == "l2":
+            noise = search.ball.steepest(noise)
+        # Half a level more gives the outermost levels their share after rounding.
+        return rows.original + (search.ball.radius + 0.5) * noise
