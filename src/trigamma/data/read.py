@@ -1,15 +1,27 @@
 """From a user's data set to 8-bit pixels on disk, with a catalogue of them."""
 
-import hashlib
-from collections.abc import Callable
+import struct
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from trigamma.config.data import DataSource
-from trigamma.data.dataset import Labels
+from trigamma.data import limits
+from trigamma.data.dataset import Dataset, Labels
+from trigamma.data.forms.folder import list_folder
+from trigamma.data.forms.idx import list_idx
+from trigamma.data.forms.manifest import list_manifest
+from trigamma.data.forms.npz import list_npz
+from trigamma.data.labels import map_labels
+from trigamma.data.listing import Listing
 from trigamma.data.spec import InputSpec
+from trigamma.data.store import check_size, decode_named, store
+from trigamma.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -22,7 +34,7 @@ class Catalogue:
     origins: list[str]
     """The file or row that each image came from."""
     inferred_classes: list[str] | None
-    """Set where labels were names that only their sorted order could map to outputs."""
+    """Set where labels were names that only their sorted or column order could map to outputs."""
     class_names: list[str] | None = None
     """The name of each label's index, where the data gives names."""
 
@@ -35,12 +47,60 @@ def read_dataset(
     workers: int = 1,
     progress: Callable[[int], object] = lambda _: None,
 ) -> Catalogue:
-    """Write the images to `target` as an N × H × W × C uint8 `.npy` file."""
-    with np.load(source) as arrays:
-        pixels, labels = arrays["x"], arrays["y"].astype(np.int64)
-    pixels = pixels.reshape(*pixels.shape[:3], -1)
-    with target.open("wb") as file:
-        np.save(file, pixels)
-    progress(len(pixels))
-    digests = [hashlib.sha256(image.tobytes()).hexdigest() for image in pixels]
-    return Catalogue(labels, digests, [f"x[{i}]" for i in range(len(labels))], None)
+    """Write the images to `target` as an N × H × W × C uint8 `.npy` file.
+
+    `progress` is told how many images were done since it was last called.
+    """
+    with _naming(source):
+        listing = _list(source, spec)
+        mapped = map_labels(listing.labels, spec, listing.origins, source.labels)
+        digests = store(listing, spec, target, workers, progress)
+    return Catalogue(
+        mapped.labels, digests, listing.origins, mapped.inferred_classes, mapped.class_names
+    )
+
+
+def sample_dataset(source: DataSource, spec: InputSpec, count: int) -> Dataset:
+    """At most `count` images, spread evenly over the data set. No others are decoded."""
+    with _naming(source):
+        listing = _list(source, spec)
+        labels = map_labels(listing.labels, spec, listing.origins, source.labels).labels
+        rows = np.linspace(0, len(labels) - 1, min(count, len(labels))).astype(int).tolist()
+        images = []
+        for stored, row in zip(listing.images(rows), rows, strict=True):
+            images.append(decode_named(stored, listing.origins[row], spec))
+            check_size(images[-1], listing.origins[row], images[0].shape)
+    return Dataset(np.stack(np.broadcast_arrays(*images)), labels[rows])
+
+
+def _list(source: DataSource, spec: InputSpec) -> Listing:
+    match source.format:
+        case "parquet":
+            from trigamma.data.forms.parquet import list_parquet
+
+            listing = list_parquet(source, spec.multilabel)
+        case "torchvision":
+            from trigamma.data.forms.builtin import list_builtin
+
+            listing = list_builtin(source, spec.multilabel)
+        case form:
+            readers = {"folder": list_folder, "npz": list_npz, "idx": list_idx}
+            listing = readers.get(form, list_manifest)(source, spec.multilabel)
+    if not listing.origins:
+        raise InputError("it holds no images; name class folders, a manifest or a file of images")
+    limits.enforce(len(listing.origins), limits.IMAGES, "images", "use a part of them")
+    return listing
+
+
+@contextmanager
+def _naming(source: DataSource) -> Iterator[None]:
+    """Put the source's path before each fault, and explain those that its libraries raise."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{source.path}: {error}") from None
+    except (OSError, ValueError, EOFError, struct.error, zipfile.BadZipFile, zlib.error) as error:
+        raise InputError(
+            f"{source.path}: reading it as {source.format} failed ({error}); "
+            "check that it is complete, readable and in that format"
+        ) from error
