@@ -36,7 +36,7 @@ class Rotation(Interference):
         return Phrase(f"±{self.degrees:g}°", f"±{self.degrees:g}°")
 
     def room(self, shape: Shape) -> float:
-        return l2_of(0.1 * math.sqrt(self.degrees), shape)
+        return l2_of(0.12 * math.sqrt(self.degrees), shape)
 
     def transform(self, rows: Rows, strength: Tensor, shape: Shape) -> Tensor:  # noqa: ARG002
         angle = strength[:, None, None] * math.radians(self.degrees)

@@ -40,7 +40,7 @@ class Shift(Interference):
         return Phrase("±{n} px on each axis", "每个方向 ±{n} 像素").fill(n=self._pixels(shape))
 
     def room(self, shape: Shape) -> float:
-        return l2_of(1.8 * math.sqrt(self._pixels(shape) / min(shape[:2])), shape)
+        return l2_of(2 * math.sqrt(self._pixels(shape) / min(shape[:2])), shape)
 
     def transform(self, rows: Rows, strength: Tensor, shape: Shape) -> Tensor:
         angle = 2 * math.pi * rows.pattern
