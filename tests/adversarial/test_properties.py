@@ -27,7 +27,7 @@ TASKS = {
 }
 SEEDS = 8
 # Small enough that the strong attacks leave some seeds unfooled.
-EPSILON = {"linf": 3 / 255, "l2": 0.15}
+EPSILON = {"linf": 2 / 255, "l2": 0.08}
 # Fewer steps, where an attack has such a setting, keep the suite quick.
 FEWER = {"queries": 60, "training_passes": 400}
 

@@ -52,7 +52,7 @@ class Blur(Interference):
 
 
 def _usual_sigma(shape: Shape) -> float:
-    return 0.7 * math.sqrt(min(shape[:2]) / 32)
+    return max(0.5, 0.7 * math.sqrt(min(shape[:2]) / 32))
 
 
 def _kernels(size: int, sigma: Tensor) -> Tensor:
