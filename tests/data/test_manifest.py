@@ -19,7 +19,7 @@ def _images(pixels, save):
         (",,\n, path , label ,\n, in/a 1.png , 1 ,\n, ./in/猫.png , 0 ,", {}),
         ("in/a 1.png,1\rin/猫.png,0\r", {}),
         ('"in/a 1.png" 1\nin/猫.png 0\n', {}),
-        ("file,breed\na 1.png,1\n猫.png,0", {"image_folder": "in"}),
+        ("file,y\na 1.png,1.00e+00\n猫.png,0.00e+00", {"image_folder": "in"}),
         ("文件名,类别\nin/a 1.png,1\nin/猫.png,0", {"encoding": "gb18030"}),
         (
             "n,Bild,Art\n7,in/a 1.png,1\n8,in/猫.png,0",
@@ -46,6 +46,8 @@ def test_a_manifest_as_people_save_it(text, settings, tmp_path, pixels, read):
         ("path,label,class\nin/a 1.png,1,dog", "'label', 'class' could each be"),
         ("path,width,kind\nin/a 1.png,10,dog", "`label_column`"),
         ("Bild,Art\nin/a 1.png,1", "`image_column`"),
+        ("path,taken\nin/a 1.png,May", "`label_column`"),
+        ("path;label\nin/a 1.png;1,0", "'1,0' is no index"),
         ("path,label\n", "no rows"),
         ("", "no header"),
         ("文件名,类别\n".encode("gbk"), "`encoding`"),
@@ -55,6 +57,12 @@ def test_a_faulty_manifest_names_the_cause(text, cause, tmp_path, read):
     (tmp_path / "m.csv").write_bytes(text if isinstance(text, bytes) else text.encode())
     with pytest.raises(InputError, match=rf"m\.csv: .*{cause}"):
         read("m.csv")
+
+
+def test_accents_as_macos_writes_them(tmp_path, pixels, save, read):
+    save(["caf\u00e9.png", "the\u0301.png"], pixels)
+    (tmp_path / "m.csv").write_text("path,label\ncafe\u0301.png,0\nth\u00e9.png,1", "utf-8")
+    assert np.array_equal(read("m.csv")[0], pixels[:2])
 
 
 def test_the_sheet_that_lists_images_is_found(tmp_path, read):

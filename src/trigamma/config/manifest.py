@@ -2,11 +2,13 @@
 
 import csv
 import io
+import os
 import zipfile
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
 from typing import TYPE_CHECKING
+from unicodedata import normalize
 
 from trigamma.config import columns
 from trigamma.errors import InputError
@@ -47,8 +49,17 @@ def read_manifest(source: "DataSource") -> Manifest:
     if (chosen := columns.choose_split(splits, source.split)) is not None:
         rows = [rows[i] for i in chosen]
     names = (cells[image].replace("\\", "/") for _, cells in rows)
-    files = [name if name[0] == "/" else f"{source.image_folder}/{name}" for name in names]
+    folder = f"{source.image_folder}/"
+    files = [_on_disk("" if name[0] == "/" else folder, name) for name in names]
     return Manifest(header, rows, image, files)
+
+
+def _on_disk(folder: str, name: str) -> str:
+    """macOS writes an accent as a separate character, which Linux takes for another name."""
+    if name.isascii():
+        return folder + name
+    files = [folder + spelt for spelt in (name, normalize("NFC", name), normalize("NFD", name))]
+    return next(filter(os.path.exists, files), files[0])
 
 
 def _limit(size: int) -> None:

@@ -46,9 +46,10 @@ class Mapped:
 
 
 def whole_number(text: str) -> int | None:
-    """The number in '7', '007' or a spreadsheet's '7.0'."""
-    found = re.fullmatch(r"([+-]?\d{1,18})(\.0*)?", text.strip())
-    return int(found[1]) if found else None
+    """The number in '7', '007', a spreadsheet's '7.0' or numpy.savetxt's '7.00e+00'."""
+    if not re.fullmatch(r"[+-]?\d{1,15}(\.0*|(\.\d*)?[eE][+-]\d\d?)?", text.strip()):
+        return None
+    return int(number) if (number := float(text)).is_integer() else None
 
 
 def from_values(
@@ -254,6 +255,8 @@ def _check_order(names: list[str]) -> None:
 
     spellings = defaultdict(list)
     for name in names:
+        if re.search(r"^[\d\s.,+-]+$|[\x00-\x1f]", name):
+            raise InputError(f"{name!r} is no index and no plain name; mend it, or {SET_CLASSES}")
         spellings[fold(name)].append(name)
     for same in spellings.values():
         if len(same) > 1:

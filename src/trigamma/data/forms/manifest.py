@@ -47,8 +47,7 @@ def _labels(
     elif not named and len(others) > 1:
         flags = others
     else:
-        usual = columns.LABEL_NAMES if named else [header[i] for i in others]
-        column = columns.find_column(header, given, usual, "label_column")
+        column = columns.find_column(header, given, columns.LABEL_NAMES, "label_column")
         values = [cells[column] for _, cells in table.rows]
         return from_values(values, origins, multilabel=multilabel, separator=source.label_separator)
     rows = [[cells[i] for i in flags] for _, cells in table.rows]
