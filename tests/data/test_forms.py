@@ -205,7 +205,7 @@ def test_splits_are_never_mixed_unasked(tmp_path, pixels, save, save_parquet, re
     np.savez(
         tmp_path / "a.npz", x_train=pixels[:4], y_train=[0] * 4, x_test=pixels[4:], y_test=[1, 1]
     )
-    save_parquet("hub/train-00000.parquet", pixels[:4], label=[0] * 4)
+    save_parquet("hub/my_train_0.parquet", pixels[:4], label=[0] * 4)
     save_parquet("hub/test-00000.parquet", pixels[4:], label=[1, 1])
     splits, labels = ["train"] * 4 + ["test"] * 2, [0] * 4 + [1] * 2
     save_parquet("a.parquet", pixels, label=labels, split=splits)

@@ -33,7 +33,9 @@ def list_folder(source: DataSource, multilabel: bool) -> Listing:
     if source.image_column or source.label_column or source.label_separator:
         raise InputError("class folders have no columns; keep only `path`, or name a manifest")
     root = source.path
-    if source.split or (folders and {name.lower() for name in folders} <= SPLITS):
+    # One such name among others may be a class: `train` is a vehicle, too.
+    splits = sum(name.lower() in SPLITS for name in folders)
+    if source.split or splits > 1 or splits == len(folders) == 1:
         chosen = choose_split(folders, source.split)
         if chosen is None and len(folders) > 1:
             raise InputError(f"name one of the folders {quote(folders)} as the `split`")

@@ -26,8 +26,8 @@ def list_parquet(source: DataSource, multilabel: bool) -> Listing:
 
 def list_shards(source: DataSource, shards: list[str], multilabel: bool) -> Listing:
     """The images of the files in a folder. A file's path may show its split."""
-    known = {*columns.SPLITS, source.split}
-    words = [[w for w in re.split(r"[/.-]|_(?=\d)", s.lower()) if w in known] for s in shards]
+    known = "|".join(map(re.escape, filter(None, [source.split, *columns.SPLITS])))
+    words = [re.findall(rf"(?i)(?<![a-z])({known})(?![a-z])", shard) for shard in shards]
     split = source.split
     if any(words):
         chosen = columns.choose_split([found[-1] if found else "" for found in words], split)
