@@ -13,3 +13,7 @@ class ModelCard(Settings):
     parameters: int
     trainable: bool = True
     """Whether a copy can be trained, which poisoning and implanting need."""
+    revision: str | None = None
+    """The commit of a model from the Hugging Face hub."""
+    gradient_fault: str | None = None
+    """Why an ONNX model gives no gradients, where that is known without any image."""

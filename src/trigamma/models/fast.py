@@ -18,6 +18,10 @@ from trigamma.models.tensors import to_tensor
 
 TOLERANCE = 1e-4
 """How far a faster copy's scores may stray, as a share of the largest score."""
+GRADIENT_TOLERANCE = 0.02
+"""How far its input gradient may, as a share of its length. Rounding flips a few ReLUs."""
+
+Change = Callable[[Classifier, Tensor], bool]
 
 
 class Accelerated(NamedTuple):
@@ -28,50 +32,126 @@ class Accelerated(NamedTuple):
     changes: list[str]
 
 
+class _Response(NamedTuple):
+    scores: Tensor
+    gradient: Tensor | None
+    saved_bytes: int
+    """What autograd keeps for the backward pass, other than weights."""
+
+
 def accelerate(model: Classifier, examples: Pixels) -> Accelerated:
-    """Apply each speed-up that leaves the scores of a few example images as they were."""
-    levels = to_tensor(examples[:2], model.device).float()
+    """Apply each speed-up that leaves the scores and input gradients of two examples unchanged."""
+    levels = _dithered(to_tensor(examples[:2], model.device).float())
     fast = copy.deepcopy(model).eval().requires_grad_(False)
     changes = ["frozen"]
-    with torch.no_grad():
-        expected = fast(levels)
+    response = expected = _respond(fast, levels)
     for change in (fold_batch_norm, channels_last):
-        if (changed := attempt(change, fast, levels, expected)) is not None:
-            fast = changed
+        if found := _try(change, _sharing_weights(fast), levels, expected):
+            fast, response = found
             changes.append(change.__name__)
-    return Accelerated(fast, _batch_size(fast, levels), changes)
+    if response.gradient is None or not response.saved_bytes:
+        return Accelerated(fast, pixel_batch(levels.shape[2:], model.device), changes)
+    # The backward pass makes a gradient for each activation.
+    per_image = max(1, 2 * response.saved_bytes // len(levels))
+    size = gradient_batch(per_image, sum(_storages(fast).values()), model.device)
+    return Accelerated(fast, size, changes)
 
 
-@torch.no_grad()
 def attempt(
-    change: Callable[[Classifier, Tensor], bool],
-    model: Classifier,
-    levels: Tensor,
-    expected: Tensor,
+    change: Change, model: Classifier, levels: Tensor, expected: Tensor
 ) -> Classifier | None:
-    """A changed copy of the model, if the change applies and gives the expected scores."""
-    changed = copy.deepcopy(model)
+    """A changed copy of the model, if the change applies and keeps its scores and gradients."""
+    dithered = _dithered(levels.float())
+    found = _try(change, copy.deepcopy(model), dithered, _respond(model, dithered))
+    with torch.no_grad():
+        return found[0] if found and _same_scores(found[0](levels), expected) else None
+
+
+def _try(
+    change: Change, changed: Classifier, levels: Tensor, expected: _Response
+) -> tuple[Classifier, _Response] | None:
     try:
-        if not change(changed, levels):
-            return None
-        error = (changed(levels) - expected).abs().max()
-    except (RuntimeError, AttributeError):
-        # Such as `.view` on channels-last memory, or a parent that reads a folded layer's fields.
+        with torch.no_grad():
+            if not change(changed, levels):
+                return None
+        response = _respond(changed, levels)
+    except (RuntimeError, AttributeError, TypeError):
+        # Such as a parent that reads a folded layer's fields.
         return None
-    return changed if error <= TOLERANCE * expected.abs().max() else None
+    if expected.gradient is None or response.gradient is None:
+        same_gradient = expected.gradient is response.gradient
+    else:
+        error = (response.gradient - expected.gradient).norm()
+        same_gradient = bool(error <= GRADIENT_TOLERANCE * expected.gradient.norm())
+    same = same_gradient and _same_scores(response.scores, expected.scores)
+    return (changed, response) if same else None
 
 
-def channels_last(model: Classifier, levels: Tensor) -> bool:  # noqa: ARG001
+def _same_scores(scores: Tensor, expected: Tensor) -> bool:
+    return bool((scores - expected).abs().max() <= TOLERANCE * expected.abs().max())
+
+
+def _dithered(levels: Tensor) -> Tensor:
+    """On a flat background max pooling ties, and rounding decides where the gradient goes."""
+    noise = torch.rand(levels.shape, generator=torch.Generator().manual_seed(0))
+    return torch.lerp(levels, 255 * noise.to(levels.device), 1 / 32)
+
+
+def _sharing_weights(model: Classifier) -> Classifier:
+    """A copy whose weights can be replaced, but not written to, without changing the model's."""
+    return copy.deepcopy(
+        model, {id(p): nn.Parameter(p.detach(), False) for p in model.parameters()}
+    )
+
+
+def _storages(model: Classifier) -> dict[int, int]:
+    tensors = itertools.chain(model.parameters(), model.buffers())
+    return {t.untyped_storage().data_ptr(): t.nbytes for t in tensors}
+
+
+def _respond(model: Classifier, levels: Tensor) -> _Response:
+    kept: dict[int, int] = {}
+
+    def note(tensor: Tensor) -> Tensor:
+        kept[tensor.untyped_storage().data_ptr()] = tensor.nbytes
+        return tensor.detach()
+
+    inputs = levels.clone().requires_grad_()
+    try:
+        with torch.enable_grad(), torch.autograd.graph.saved_tensors_hooks(note, lambda t: t):
+            scores = model(inputs)
+            # Unequal weights, since the plain sum of some models' scores is constant.
+            weights = torch.linspace(0, 1, scores.shape[1] + 1, device=scores.device)[1:]
+            [gradient] = torch.autograd.grad((scores * weights).sum(), inputs)
+    except RuntimeError:
+        # The model gives no gradients. If it cannot run at all, it fails again here.
+        with torch.no_grad():
+            return _Response(model(levels), None, 0)
+    own = _storages(model)
+    saved = sum(size for address, size in kept.items() if address not in own)
+    return _Response(scores.detach(), gradient, saved)
+
+
+def channels_last(model: Classifier, levels: Tensor) -> bool:
     """Keep weights and activations in the layout that convolution kernels prefer."""
-    if not any(p.ndim == 4 for p in model.parameters()):
+    layers = [module for module in model.modules() if isinstance(module, nn.Conv2d)]
+    # A transformer's only convolution cuts the image into patches.
+    only_patches = len(layers) == 1 and layers[0].stride == layers[0].kernel_size != (1, 1)
+    if only_patches or not any(p.ndim == 4 for p in model.parameters()):
         return False
     model.memory_format = torch.channels_last
     model.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    try:
+        model(levels)
+    except RuntimeError:
+        model.views_may_copy = True
     return True
 
 
 def fold_batch_norm(model: Classifier, levels: Tensor) -> bool:
     """Merge each batch norm into the convolution that feeds it."""
+    if not any(isinstance(module, nn.BatchNorm2d) for module in model.modules()):
+        return False
     pairs = _convolutions_feeding_norms(model, levels)
     for convolution, norm in pairs:
         assert norm.running_mean is not None
@@ -121,24 +201,3 @@ def _convolutions_feeding_norms(
                 hooks.enter_context(module.register_forward_pre_hook(before_norm))
         model(levels)
     return [pair for pair in pairs if calls[pair[0]] == calls[pair[1]] == 1]
-
-
-def _batch_size(model: Classifier, levels: Tensor) -> int:
-    weights = {
-        t.untyped_storage().data_ptr(): t.nbytes
-        for t in itertools.chain(model.parameters(), model.buffers())
-    }
-    kept: dict[int, Tensor] = {}
-
-    def note(tensor: Tensor) -> Tensor:
-        kept[tensor.untyped_storage().data_ptr()] = tensor
-        return tensor
-
-    with torch.enable_grad(), torch.autograd.graph.saved_tensors_hooks(note, lambda t: t):
-        model(levels.clone().requires_grad_())
-    saved = sum(t.nbytes for address, t in kept.items() if address not in weights)
-    kept.clear()
-    if not saved:
-        return pixel_batch(levels.shape[2:], model.device)
-    # The backward pass makes a gradient for each activation.
-    return gradient_batch(2 * saved // len(levels), sum(weights.values()), model.device)

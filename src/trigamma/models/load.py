@@ -3,26 +3,35 @@
 from pathlib import Path
 
 import torch
-from safetensors.torch import load_model, save_model
+from safetensors.torch import load_file, save_model
 from torch import nn
 
-from trigamma import references
 from trigamma.config.model import ModelSource
 from trigamma.data.spec import InputSpec
+from trigamma.errors import InputError
+from trigamma.models.build import delivered, untrained
+from trigamma.models.built import Built
 from trigamma.models.card import ModelCard
-from trigamma.models.checkpoint import read_checkpoint
 from trigamma.models.classifier import Classifier
+from trigamma.models.exported import Exported
+from trigamma.models.outputs import Reader
 from trigamma.models.weights import load_weights
 
 
 def describe_model(source: ModelSource) -> ModelCard:
     """Load the model, which checks that its weights fit, and say what it takes."""
-    model = load_classifier(source, torch.device("cpu"))
+    built = delivered(source)
+    model = _wrap(source, built)
+    weights = [p for p in model.parameters() if not nn.parameter.is_lazy(p)]
+    graph = built.network if isinstance(built.network, Exported) else None
     return ModelCard(
-        input=InputSpec(size=source.input_size, multilabel=model.multilabel),
+        input=_input(source, built),
         mean=model.mean.flatten().tolist(),
         std=model.std.flatten().tolist(),
-        parameters=sum(p.numel() for p in model.parameters()),
+        parameters=graph.weight_count if graph else sum(p.numel() for p in weights),
+        trainable=graph is None and any(True for _ in model.parameters()),
+        revision=source.commit,
+        gradient_fault=graph.fault if graph and graph.route == "runtime" else None,
     )
 
 
@@ -30,23 +39,81 @@ def load_classifier(
     source: ModelSource, device: torch.device, trained: Path | None = None
 ) -> Classifier:
     """The frozen model in evaluation mode: as delivered, or with weights from `save_weights`."""
-    model = fresh_classifier(source, torch.device("cpu"))
+    built = delivered(source)
     if trained:
-        load_model(model.network, trained)
-    elif source.weights:
-        state = read_checkpoint(source.weights)
-        state = state.state_dict() if isinstance(state, nn.Module) else state
-        load_weights(model.network, state, source.weights)
-    return model.to(device).eval().requires_grad_(False)
+        load_weights(built.network, load_file(trained), trained)
+    return _wrap(source, built).to(device).eval().requires_grad_(False)
 
 
 def fresh_classifier(source: ModelSource, device: torch.device) -> Classifier:
     """The architecture with new weights, drawn from torch's global generator."""
-    network: nn.Module = references.load(source.architecture)(**source.arguments)
-    mean, std = source.mean or [0.0], source.std or [1.0]
-    return Classifier(network, mean, std, source.task == "multilabel").to(device)
+    return _wrap(source, untrained(source)).to(device).train()
 
 
 def save_weights(model: Classifier, path: Path) -> None:
     """Write safetensors under the architecture's own key names."""
     save_model(model.network, str(path))
+
+
+def _wrap(source: ModelSource, built: Built) -> Classifier:
+    mean, std = (
+        (source.mean or built.mean, source.std or built.std) if source.normalize else ([0], [1])
+    )
+    if mean is None or std is None:
+        raise InputError(
+            f"{source.form.name} has no preprocessor_config.json, so give the model.mean and "
+            "model.std that it was trained with, or `normalize: false`"
+        )
+    bgr = source.channel_order == "bgr" if source.channel_order else built.bgr
+    multilabel = source.task == "multilabel"
+    reader = Reader(multilabel, source.thresholds, source.output_key, source.probabilities)
+    if bgr:
+        mean, std = mean[::-1], std[::-1]
+    return Classifier(built.network, mean, std, multilabel, reader=reader, bgr=bgr)
+
+
+def _input(source: ModelSource, built: Built) -> InputSpec:
+    """The model's own preprocessing, overridden by whatever the config states."""
+    own = built.input
+    size, resize = source.crop or source.input_size or own.size, source.resize
+    if resize is None and own.resize and own.size and size:
+        # Another input size keeps the share of the picture that is cropped. Another crop does not.
+        scale = 1 if source.crop else max(size) / max(own.size)
+        if isinstance(own.resize, int):
+            resize = round(own.resize * scale)
+        elif own.resize != own.size or source.crop:
+            resize = (round(own.resize[0] * scale), round(own.resize[1] * scale))
+    if resize:
+        sides = (resize, resize) if isinstance(resize, int) else resize
+        size = size or sides
+        if (
+            min(size) > resize
+            if isinstance(resize, int)
+            else size[0] > sides[0] or size[1] > sides[1]
+        ):
+            raise InputError(
+                f"model.resize: {resize} is smaller than the {size[0]} × {size[1]} cropped from "
+                "it. Raise `resize`, or lower `crop`"
+            )
+    return InputSpec.model_validate(
+        {
+            "channels": _channels(source, built),
+            "size": size,
+            "resize": resize,
+            "interpolation": source.interpolation or own.interpolation,
+            "classes": own.classes,
+            "multilabel": source.task == "multilabel",
+        }
+    )
+
+
+def _channels(source: ModelSource, built: Built) -> int | None:
+    stated = source.channels or built.input.channels
+    if max(len(source.mean or ()), len(source.std or ())) == 3:
+        if stated == 1:
+            raise InputError(
+                "the model takes one channel, so give one model.mean and one model.std"
+            )
+        return 3
+    first = next((m for m in built.network.modules() if isinstance(m, nn.Conv2d)), None)
+    return stated or (first.in_channels if first and first.in_channels in (1, 3) else None)

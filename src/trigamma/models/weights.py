@@ -16,8 +16,9 @@ WRAPPER = re.compile(r"(?<![^.])(module|_orig_mod)\.")
 LOSS = re.compile(r"[^.]*(loss|criterion)[^.]*\.(pos_)?weight$")
 
 
-def load_weights(network: nn.Module, state: State, path: Path) -> None:
+def load_weights(network: nn.Module, state: State | nn.Module, path: Path) -> None:
     """Load strictly, under whichever prefix the weights were saved."""
+    state = state.state_dict() if isinstance(state, nn.Module) else state
     own = network.state_dict(keep_vars=True)
     state = max(_spellings(state, own), key=lambda spelling: len(spelling.keys() & own.keys()))
     misshapen = {
