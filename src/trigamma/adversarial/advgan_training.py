@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional as F
 
 from trigamma.adversarial.advgan_networks import Discriminator, Generator, perturb, size
 from trigamma.adversarial.balls import Ball, LinfBall
@@ -20,6 +21,9 @@ from trigamma.training.optimizers import Adam
 
 BATCH_POSITIONS = 2**15
 LOG_ROWS = 20
+BLEND = 0.3
+MOST_REPEATS = 10
+"""Images that would be seen more often than this are varied, or the generator memorises them."""
 CONFIDENCE = 0.1
 """κ of the Carlini–Wagner loss, as a share of the mean margin of untouched images."""
 SATURATION = 3.0
@@ -29,7 +33,7 @@ SATURATION = 3.0
 class Recipe(NamedTuple):
     """How long and how to train."""
 
-    images: int
+    passes: int
     learning_rate: float
     gan_weight: float
     hinge_weight: float
@@ -88,6 +92,13 @@ class Game:
             "misclassified": (margin > 0).float().mean(),
         }
 
+    @torch.no_grad()
+    def labelled(self, levels: Tensor) -> tuple[Tensor, Tensor]:
+        """Images, with the model's own predictions as their labels."""
+        model = self.target.model
+        labels = model.decide(model(levels).cpu().numpy())
+        return levels, torch.tensor(labels, device=levels.device)
+
     def _margins(self, images: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
         """Margins and their gradients, in batches that suit the model."""
         margins, slopes = [], []
@@ -106,9 +117,15 @@ def train(
     """The generator's weights, and a log of mean losses over equal parts of the training."""
     random = stream(seed, "advgan")
     game = Game(model, data, ball, recipe, int(random.integers(2**62)))
-    batch = min(recipe.images, max(4, min(32, BATCH_POSITIONS // math.prod(data.shape[:2]))))
-    steps = recipe.images // batch
+    scarce = recipe.passes / 2 > MOST_REPEATS * len(data)
+    # A varied image costs one more pass, for its label.
+    cost = 3 if scarce else 2
+    images = max(1, recipe.passes // cost)
+    batch = min(images, max(4, min(32, BATCH_POSITIONS // math.prod(data.shape[:2]))))
+    steps = images // batch
     batches = _batches(data, batch, random, model.device)
+    if scarce:
+        batches = (game.labelled(_varied(levels, random)) for levels, _ in batches)
     log = []
     for epoch, part in enumerate(np.array_split(np.arange(steps), min(steps, LOG_ROWS)), 1):
         losses = []
@@ -117,7 +134,7 @@ def train(
                 optimizer.lr = recipe.learning_rate * min(1, 2 * (1 - step / steps))
             losses.append(game.play(*next(batches)))
         means = {k: torch.stack([each[k] for each in losses]).mean().item() for k in losses[0]}
-        log.append({"epoch": epoch, "passes": 2 * batch * (step + 1), **means})
+        log.append({"epoch": epoch, "passes": cost * batch * (step + 1), **means})
     return {k: v.cpu().contiguous() for k, v in game.generator.state_dict().items()}, log
 
 
@@ -131,3 +148,14 @@ def _batches(
             order = np.concatenate([order, random.permutation(len(data))])
         chosen, order = data[np.sort(order[:batch])], order[batch:]
         yield to_tensor(chosen.pixels, device).float(), torch.tensor(chosen.labels, device=device)
+
+
+def _varied(levels: Tensor, random: np.random.Generator) -> Tensor:
+    """Each image moved, stretched, perhaps mirrored, and partly blended with another."""
+    count = len(levels)
+    moves = np.eye(2, 3) + random.uniform(-0.2, 0.2, (count, 2, 3))
+    moves[:, 0, 0] *= random.choice([-1, 1], count)
+    grid = F.affine_grid(levels.new_tensor(moves), list(levels.shape), align_corners=False)
+    moved = F.grid_sample(levels, grid, "nearest", "reflection", align_corners=False)
+    share = levels.new_tensor(random.uniform(0, BLEND, (count, 1, 1, 1)))
+    return moved.lerp(moved[random.permutation(count)], share)

@@ -201,12 +201,12 @@ def _replay(
     func: Callable[..., Tensor], given: dict[Any, Any], keys: list[Any], in_place: bool
 ) -> Callable[..., Tensor]:
     """A call, as a function of its arguments under `keys`."""
-    fixed = {k: None if k in keys else v for k, v in given.items()}
+    fixed: dict[Any, Any] = {k: None if k in keys else v for k, v in given.items()}
     if in_place and 0 not in keys:
         fixed[0] = fixed[0].clone()
 
     def call(*values: Tensor) -> Tensor:
-        arguments = fixed | dict(zip(keys, values, strict=True))
+        arguments: dict[Any, Any] = fixed | dict(zip(keys, values, strict=True))
         if in_place:
             arguments[0] = arguments[0].clone()
         positional = [arguments.pop(k) for k in fixed if isinstance(k, int)]

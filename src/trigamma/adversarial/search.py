@@ -1,6 +1,8 @@
 """The one search loop: batching, the 8-bit grid, dropping fooled samples and counting passes."""
 
+import copy
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from types import SimpleNamespace
 from typing import NamedTuple
 
@@ -12,6 +14,7 @@ from torch import Tensor
 from trigamma.adversarial.balls import Ball
 from trigamma.data.dataset import Dataset
 from trigamma.models import task
+from trigamma.models.classifier import Classifier
 from trigamma.models.fast import Accelerated
 from trigamma.models.tensors import to_tensor
 
@@ -37,6 +40,11 @@ class Rows(SimpleNamespace):
             return Rows(**{name: value[which] for name, value in vars(self).items()})
         index = which.nonzero()[:, 0] if which.dtype == torch.bool else which
         return Rows(**{name: take(value, index) for name, value in vars(self).items()})
+
+    @staticmethod
+    def joined(parts: Sequence["Rows"]) -> "Rows":
+        """The rows of several working sets that hold the same attributes."""
+        return Rows(**{n: torch.cat([vars(part)[n] for part in parts]) for n in vars(parts[0])})
 
     def keep(self, mask: Tensor) -> None:
         """Drop the other rows."""
@@ -87,6 +95,8 @@ class Search:
         self.best = self.originals.clone()
         """For each sample, the image within budget that had the highest margin."""
         self.best_margin = self.originals.new_full((len(samples),), -torch.inf)
+        self.nonfinite = torch.zeros_like(self.best_margin, dtype=torch.bool)
+        """For each sample, whether a gradient held NaN or infinity, which was read as zero."""
         self.forward_passes = 0
         self.backward_passes = 0
         self.columns: dict[str, NDArray[np.generic]] = {}
@@ -99,6 +109,18 @@ class Search:
     def fooled(self) -> Tensor:
         """For each sample, whether an image within budget is safely past the boundary."""
         return self.best_margin > MARGIN
+
+    @contextmanager
+    def standing_in(self, model: Classifier) -> Iterator["Search"]:
+        """A search of the same samples on another model. Only its passes count here."""
+        other = copy.copy(self)
+        other.model, other.best = model, self.originals.clone()
+        other.best_margin = torch.full_like(self.best_margin, -torch.inf)
+        other.nonfinite = torch.zeros_like(self.nonfinite)
+        other.forward_passes = other.backward_passes = 0
+        yield other
+        self.forward_passes += other.forward_passes
+        self.backward_passes += other.backward_passes
 
     def start(self) -> Rows:
         """A row for each sample that is not fooled yet."""
@@ -164,7 +186,10 @@ class Search:
             (slope,) = torch.autograd.grad(loss(batch, rows[part]).sum(), inputs)
             torch.mul(slope, self._scale, out=gradient[part])
             scores.append(batch.detach())
-        return torch.cat(scores), gradient.nan_to_num_(0, 0, 0)
+        if not (finite := gradient.sum((1, 2, 3)).isfinite()).all():
+            self.nonfinite[rows.sample[~finite]] = True
+            gradient.nan_to_num_(0, 0, 0)
+        return torch.cat(scores), gradient
 
     def record(self, rows: Rows, images: Tensor, scores: Tensor) -> Trial:
         """Remember the best of images that are already within budget and on the grid."""

@@ -67,6 +67,8 @@ def _exported(source: ModelSource) -> Built:
     channels, height, width = network.signature.image
     if channels not in (None, 1, 3):
         raise InputError(f"{source.architecture} takes {channels} channels, but images have 1 or 3")
+    if not network.signature.dtype.is_floating_point and not source.std:
+        raise InputError(f"{source.architecture} takes bytes: give `mean: 0` and `std: 1/255`")
     size = (height, width) if height and width else None
     if size and (source.crop or source.input_size or size) != size:
         raise InputError(

@@ -59,8 +59,8 @@ class AdvGAN(LearnedAttack):
         if not len(data):
             raise InputError("advgan: no images are left to train its generator; give `data.train`")
         shrink = max(1, math.sqrt(math.prod(data.shape[:2])) / 32)
-        images = max(1, int(self.training_passes / 2 / shrink))
-        recipe = Recipe(images, self.learning_rate, self.gan_weight, self.hinge_weight)
+        passes = int(self.training_passes / shrink)
+        recipe = Recipe(passes, self.learning_rate, self.gan_weight, self.hinge_weight)
         return train(model, data, ball_of(self.budget(data.shape), data.shape), recipe, seed)
 
     def run(self, search: Search) -> None:

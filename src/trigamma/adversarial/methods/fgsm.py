@@ -32,5 +32,7 @@ class FGSM(Attack):
 
     def run(self, search: Search) -> None:
         rows = search.start()
+        if not len(rows):
+            return
         _, gradient = search.gradients(rows, rows.original, cross_entropy)
         search.evaluate(rows, rows.original + search.ball.radius * search.ball.steepest(gradient))

@@ -50,6 +50,8 @@ class Square(Attack):
 
     def run(self, search: Search) -> None:
         ball, rows = search.ball, search.start()
+        if not len(rows):
+            return
         _, channels, height, width = rows.original.shape
         rows.change = self._stripes(search, rows) if self.norm == "linf" else _tiles(search, rows)
         rows.margin = search.evaluate(rows, rows.original + rows.change).margin

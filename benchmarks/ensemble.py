@@ -1,0 +1,86 @@
+"""`ensemble` beside AutoAttack (standard), on published models and on ones trained here."""
+
+import json
+from typing import NamedTuple
+
+import numpy as np
+from pyautoattack import AutoAttack
+
+from benchmarks import harness, reference, robust_models
+from benchmarks.robust_models import Quantise, Recipe, Saturate, normed, pooled, strided, wide
+from trigamma.adversarial.budget import SLACK
+from trigamma.data.distances import norms
+
+
+class Case(NamedTuple):
+    """A model's budgets. One with no recipe is a published checkpoint."""
+
+    levels: int
+    l2: float
+    recipe: Recipe | None = None
+    verified: int = 0
+    """Images proved robust in L∞ (Clip-and-Verify, NeurIPS 2025, table 4)."""
+    images: int = 200
+
+
+PUBLISHED = {
+    "cifar_cnn_a_adv.model": Case(2, 0.5, verified=97),
+    "cifar_cnn_a_mix.model": Case(2, 0.5, verified=96),
+    "mnist_cnn_a_adv.model": Case(76, 2.0, verified=152),
+    "mnist_wong_kolter.pth": Case(25, 1.5),
+}
+# The attack's design was chosen on the published models and on these.
+DEVELOPMENT = {
+    "dev-adversarial": Case(8, 0.5, Recipe("cifar10", strided, 1, 8, 2, 8)),
+    "dev-one-step": Case(76, 2.0, Recipe("mnist", strided, 2, 76, 1, 50)),
+    "dev-wide": Case(76, 2.0, Recipe("mnist", wide, 5, 76, 1, 24, rate=2e-3)),
+    "dev-overfitted": Case(38, 1.5, Recipe("fashion", strided, 3, 38, 1, 8, random_start=False)),
+    "dev-quantised": Case(20, 1.0, Recipe("fashion", strided, 4, 20, 1, 4, before=Quantise(3))),
+    "dev-saturated": Case(20, 1.0, Recipe("fashion", strided, 4, 20, 1, 4, after=Saturate())),
+}
+# These played no part in it.
+HELD_OUT = {
+    "adversarial": Case(8, 0.5, Recipe("cifar10", normed, 11, 8, 4, 8), images=400),
+    "one-step": Case(32, 1.5, Recipe("fashion", pooled, 12, 32, 1, 8, random_start=False)),
+    "quantised": Case(16, 1.0, Recipe("fashion", normed, 13, 16, 2, 3, before=Quantise(4))),
+}
+CASES = PUBLISHED | HELD_OUT | DEVELOPMENT
+
+
+def load(folder, name):
+    """A model, and the test images that it classifies correctly."""
+    case = CASES[name]
+    if case.recipe:
+        model, test = robust_models.load(folder, name, case.recipe)
+        test = test[np.sort(np.random.default_rng(0).permutation(len(test))[: case.images])]
+    else:
+        model = reference.load_model(folder, name)
+        test = reference.load_data(folder, reference.MODELS[name][2])[: case.images]
+    return model, reference.correct(model, test)
+
+
+def epsilon_of(name, norm):
+    return CASES[name].levels / 255 if norm == "linf" else CASES[name].l2
+
+
+def autoattack(model, seeds, norm, epsilon):
+    """Its cost, and which seeds resist: as it reports them, and as saved images within budget."""
+    plain, (x, y) = harness.Plain(model), harness.as_floats(seeds)
+    peer = AutoAttack(plain, norm=norm.capitalize(), eps=epsilon, seed=0)
+    seconds, (images, predictions) = harness.timed(lambda: peer.run_standard_evaluation(x, y))
+    saved = harness.saved(images)
+    beyond = norms(seeds.pixels, saved)[norm] > epsilon + SLACK
+    return {
+        "seconds": seconds,
+        "passes": plain.passes,
+        "reported": (predictions == y).tolist(),
+        "saved": (beyond | (model.predict(saved) == seeds.labels)).tolist(),
+    }
+
+
+def peer_result(name, norm, model, seeds, reuse):
+    path = robust_models.CACHE / f"{name}.{norm}.json"
+    if not (reuse and path.exists()):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(json.dumps(autoattack(model, seeds, norm, epsilon_of(name, norm))))
+    return json.loads(path.read_text())

@@ -1,0 +1,17 @@
+# The example: a small CNN, trained here on part of Fashion-MNIST. `make demo` runs it.
+output: ../results/demo
+model:
+  name: fashion-cnn
+  version: "1.0"
+  description: Sorts product photographs of clothing into ten kinds
+  architecture: ../resources/small_cnn.py:small_cnn
+  train: true
+  mean: 0.286
+  std: 0.353
+data:
+  train: ../resources/fashion-mnist/train.npz
+  test: ../resources/fashion-mnist/test.npz
+  classes: [T-shirt, Trouser, Pullover, Dress, Coat, Sandal, Shirt, Sneaker, Bag, Ankle boot]
+  description: 8,000 training and 2,000 test images of Fashion-MNIST (Zalando Research, MIT licence)
+  source: https://github.com/zalandoresearch/fashion-mnist
+training: {epochs: 5, batch_size: 128, optimizer: adamw, learning_rate: 3e-3}

@@ -1,0 +1,28 @@
+"""The jobs that every test starts from."""
+
+from collections.abc import Iterator
+
+from trigamma import courses, layout
+from trigamma.evaluation import Evaluation
+from trigamma.planning.jobs import Job, subject_of
+
+SPLITS = ("test", "train", "incremental")
+
+
+def jobs(config: Evaluation) -> Iterator[Job]:
+    """The model, the data, the checks on both, and the clean predictions."""
+    subject = subject_of(config)
+    yield Job(layout.CARD, {}, "load_model", {"source": subject.source})
+    for split in SPLITS:
+        if source := getattr(config.data, split):
+            settings = {"source": source, "classes": config.data.classes}
+            yield Job(layout.DATA, {"split": split}, "read_data", settings, ("pillow",))
+    tests = {"adversarial": config.adversarial, "backdoor": config.backdoor}
+    yield Job(layout.PREFLIGHT, {}, "preflight", {"subject": subject, **tests})
+    if config.model.train:
+        course = courses.course(config, "retrain")
+        settings = {"subject": subject, "course": course, "repeat": "model"}
+        yield Job(layout.MODEL_LOG, {}, "train_copy", settings)
+    yield Job(layout.PREDICTIONS, {}, "predict_clean", {"subject": subject})
+    expected = {"expected_accuracy": config.model.expected_accuracy}
+    yield Job(layout.ACCURACY, {}, "check_accuracy", expected, ())

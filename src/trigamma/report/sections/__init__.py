@@ -1,0 +1,5 @@
+"""What the report says of each test.
+
+Each module gives `compose` the same functions: `headline`, `weaknesses`, `annex`, `statistics`,
+`conclusion` and `evidence`.
+"""

@@ -1,0 +1,156 @@
+"""Clause 5.3 in the report."""
+
+from trigamma.adversarial.budget import Budget
+from trigamma.phrases import Phrase
+from trigamma.report import words
+from trigamma.report.case import Case, Weakness
+from trigamma.report.document import Block, Cell, Grid, Row, head
+from trigamma.report.evidence import adversarial as details
+from trigamma.report.words import lines, number, score
+from trigamma.scoring.adversarial import AttackScore
+
+TITLE = Phrase("Adversarial robustness", "对抗攻击鲁棒性")
+METHOD = Phrase("Attack method {n}", "攻击方法{n}")
+FAMILY = {
+    "noise": Phrase("random noise (A.1 a)", "基于随机噪声（A.1 a）"),
+    "interference": Phrase("interference (A.1 b)", "基于干扰信息（A.1 b）"),
+    "gradient": Phrase("gradient (A.1 c)", "基于梯度（A.1 c）"),
+    "generative": Phrase("generative (A.1 d)", "基于生成样本（A.1 d）"),
+    "optimization": Phrase("optimisation (A.1 e)", "基于优化（A.1 e）"),
+    "boundary": Phrase("decision boundary (A.1 f)", "基于决策面（A.1 f）"),
+}
+
+
+def headline(case: Case) -> list[Row]:
+    """γ1 is never shown without the worst case."""
+    name = Phrase("γ1, adversarial robustness", "γ1 对抗攻击鲁棒性")
+    if not (section := case.summary.adversarial):
+        return [[head(name), words.TURNED_OFF]]
+    worst = Phrase(
+        "Worst case: seeds that resist every attack", "最坏情况：抵抗住全部攻击的样本比例"
+    )
+    return [
+        [head(name), score(section, section.gamma1, section.gamma1_interval)],
+        [head(worst), score(section, section.worst_case, section.worst_case_interval)],
+    ]
+
+
+def weaknesses(case: Case) -> list[Weakness]:
+    """The most harmful attack, and the most harmful one that needs no access to the model."""
+    attacks = case.summary.adversarial.attacks if case.summary.adversarial else {}
+    finding = Phrase(
+        "{name} changes the answer for {share:.1%} of correctly classified images, within {budget}.",
+        "在 {budget} 的扰动预算内，{name} 使 {share:.1%} 的正确分类图像改变了结果。",
+    )
+    measures = {
+        False: Phrase("4.1 c, 4.2 a: adversarial training", "4.1 c、4.2 a：对抗训练"),
+        True: Phrase("4.2 d: training on such interference", "4.2 d：针对此类干扰进行训练"),
+    }
+    found = []
+    for blind, measure in measures.items():
+        lost = {
+            name: 1 - row.resistance
+            for name, row in attacks.items()
+            if row.resistance is not None and (row.tier == 1) == blind
+        }
+        if lost:
+            name = max(lost, key=lambda name: lost[name])
+            text = finding.fill(name=name, share=lost[name], budget=_budget(attacks[name]))
+            found.append(Weakness(lost[name], text, measure))
+    return found
+
+
+def annex(case: Case) -> Grid:
+    """Table B.2."""
+    caption = Phrase("Table B.2 Adversarial attacks", "表B.2 对抗攻击")
+    section, settings = case.summary.adversarial, case.config.adversarial
+    titles = [head(TITLE, columns=3)]
+    if not section or not settings:
+        return Grid(caption, (2, 2, 6), [[Cell(words.TURNED_OFF, columns=3)]], titles)
+    bound = Phrase("Family: {family}. Budget: {budget}.", "类别：{family}。扰动预算：{budget}。")
+    rows: list[Row] = []
+    for n, (name, row) in enumerate(section.attacks.items(), 1):
+        description = lines(
+            words.describe(settings.attacks[name], "norm", "epsilon", "weight", "samples"),
+            bound.fill(family=FAMILY[row.family], budget=_budget(row)),
+        )
+        rows += [
+            [head(lines(METHOD.fill(n=n), name), 4), head(words.METHOD_DESCRIPTION), description],
+            [head(Phrase("Attacks in all", "攻击总次数")), str(row.attempts)],
+            [head(Phrase("Attacks resisted", "抗攻击成功次数")), str(row.resisted)],
+            [head(words.ROBUSTNESS), score(row, row.resistance, row.resistance_interval)],
+        ]
+    for name, outcome in section.not_applicable.items():
+        absent = Phrase("Not applicable, and has no weight. {why}", "不适用，不参与加权。{why}")
+        rows.append([head(name, columns=2), absent.fill(why=outcome.why)])
+    weights = "; ".join(f"{name} {row.weight:.4f}" for name, row in section.attacks.items())
+    rows += [
+        [head(Phrase("Weight of each attack", "每类攻击的权重系数"), columns=2), weights or "—"],
+        [
+            head(words.ROBUSTNESS, columns=2),
+            score(section, section.gamma1, section.gamma1_interval),
+        ],
+    ]
+    return Grid(caption, (2, 2, 6), rows, titles)
+
+
+def statistics(case: Case) -> list[Row]:
+    """Its rows of table B.5. An attack that failed is one that was resisted."""
+    name = Phrase("Adversarial attacks", "对抗攻击")
+    if not (section := case.summary.adversarial):
+        return [[head(name), Cell(words.TURNED_OFF, columns=4)]]
+    attacks = section.attacks
+    return [
+        [
+            head(name, len(attacks) + 2),
+            head(""),
+            head(Phrase("Attacks", "攻击次数")),
+            head(Phrase("Failed attacks", "失败攻击次数")),
+            head(words.ROBUSTNESS_INDEX),
+        ],
+        *(
+            [
+                head(lines(METHOD.fill(n=n), key)),
+                str(row.attempts),
+                str(row.resisted),
+                words.brief(row, row.resistance),
+            ]
+            for n, (key, row) in enumerate(attacks.items(), 1)
+        ),
+        [
+            head(Phrase("Overall (weighted)", "总体指标（加权）")),
+            str(sum(row.attempts for row in attacks.values())),
+            str(sum(row.resisted for row in attacks.values())),
+            words.brief(section, section.gamma1),
+        ],
+    ]
+
+
+def conclusion(case: Case) -> Phrase:
+    """Its paragraph of table B.6."""
+    section = case.summary.adversarial
+    if not section or section.gamma1 is None:
+        return words.untested(TITLE, section)
+    text = Phrase(
+        "Adversarial robustness γ1 is {gamma1} over {count} attacks. Of {seeds} correctly "
+        "classified seeds, a share of {worst} resisted every attack tried on them. Stronger "
+        "attacks or larger budgets can only lower that share.",
+        "在 {count} 种攻击下，对抗攻击鲁棒性 γ1 为 {gamma1}。{seeds} 个被正确分类的测试样本中，"
+        "抵抗住所受全部攻击的比例为 {worst}。更强的攻击或更大的扰动预算只会使该比例下降。",
+    ).fill(
+        gamma1=number(section.gamma1),
+        count=sum(row.attempts > 0 for row in section.attacks.values()),
+        seeds=section.seeds,
+        worst=number(section.worst_case),
+    )
+    return lines(text, words.remark(section), *details.cautions(case, section))
+
+
+def evidence(case: Case) -> list[Block]:
+    """What goes beyond Annex B."""
+    section = case.summary.adversarial
+    return details.blocks(case, section) if section and section.gamma1 is not None else []
+
+
+def _budget(row: AttackScore) -> str:
+    return str(Budget(row.norm, row.epsilon))

@@ -1,0 +1,1 @@
+"""Find each section's tables in an output folder, and score them."""

@@ -1,0 +1,73 @@
+"""F in formulas 2 and 3."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from trigamma.config.metric import Metric
+from trigamma.data.dataset import Labels, same_labels
+from trigamma.errors import InputError
+from trigamma.scoring.intervals import bootstrap, wilson
+from trigamma.scoring.outcome import Interval
+from trigamma.tables import Table
+
+
+@dataclass(frozen=True)
+class Predictions:
+    """A model's answers beside the true labels."""
+
+    labels: Labels
+    predictions: Labels
+    scores: NDArray[np.float32] | None = None
+
+    @classmethod
+    def of(cls, table: Table, metric: Metric, prefix: str = "") -> "Predictions":
+        """A table's `prediction` column, with its `scores` where the metric ranks by them."""
+        scores = table[f"{prefix}scores"] if metric == "auc" else None
+        return cls(table["label"], table[f"{prefix}prediction"], scores)
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def __getitem__(self, rows: Any) -> "Predictions":
+        scores = None if self.scores is None else self.scores[rows]
+        return Predictions(self.labels[rows], self.predictions[rows], scores)
+
+    @property
+    def right(self) -> NDArray[np.bool_]:
+        """Which answers are correct."""
+        return same_labels(self.labels, self.predictions)
+
+
+def measure(metric: Metric, answers: Predictions) -> float:
+    """F, macro-averaged over the classes that have images. NaN for the AUC of one class."""
+    if metric == "accuracy":
+        return float(answers.right.mean())
+    # scikit-learn takes a second to import, and the default metric has no need of it.
+    from scipy.special import log_softmax
+    from sklearn import metrics
+
+    present = np.unique(answers.labels)
+    if metric != "auc":
+        score = getattr(metrics, f"{metric}_score")
+        options = {"labels": present, "average": "macro", "zero_division": 0}
+        return float(score(answers.labels, answers.predictions, **options))
+    if len(present) < 2:
+        return float("nan")
+    assert answers.scores is not None
+    ranks = log_softmax(answers.scores.astype(np.float64), axis=1)[:, present]
+    return float(metrics.roc_auc_score(answers.labels[:, None] == present, ranks))
+
+
+def estimate(metric: Metric, answers: Predictions) -> tuple[float, Interval]:
+    """F and its interval."""
+    value = measure(metric, answers)
+    if np.isnan(value):
+        raise InputError(
+            "AUC needs images of two classes, and the set has one; use another `metric`"
+        )
+    if metric == "accuracy":
+        return value, wilson(int(answers.right.sum()), len(answers))
+    return value, bootstrap(lambda rows: measure(metric, answers[rows]), len(answers))

@@ -1,0 +1,43 @@
+"""Check model, data and settings against each other before any long job."""
+
+from pathlib import Path
+
+from trigamma.adversarial.settings import AdversarialSettings
+from trigamma.backdoor.settings import BackdoorSettings
+from trigamma.preflight.attacks import check_attacks
+from trigamma.preflight.behaviour import count_outputs
+from trigamma.preflight.splits import check_agreement, check_labels, count_overlap
+from trigamma.preflight.triggers import check_triggers
+from trigamma.steps.stored import open_data
+from trigamma.steps.subject import Subject
+from trigamma.tables import Table
+
+
+def run(
+    subject: Subject,
+    adversarial: AdversarialSettings | None,
+    backdoor: BackdoorSettings | None,
+    splits: list[Path],
+) -> Table:
+    """A row for each finding. A fault raises `InputError` instead."""
+    tables = {path.stem: Table.read(path) for path in splits}
+    check_agreement(tables)
+    model = subject.fresh(0) if subject.source.train else subject.open()
+    examples = open_data(splits[0])[:4]
+    outputs = count_outputs(model, examples)
+    for name, table in tables.items():
+        check_labels(name, table, outputs)
+    overlap = {k: count_overlap(k, v, tables["test"]) for k, v in tables.items() if k != "test"}
+    if adversarial:
+        check_attacks(adversarial, model, examples)
+    if backdoor:
+        check_triggers(backdoor, examples, outputs)
+    findings = {
+        "input": "{2}×{0}×{1}".format(*examples.shape),
+        "classes": f"{outputs} outputs; every label is one of them",
+        "forward pass": "deterministic, and independent of the batch",
+        **{f"data.{name}": f"{len(table):,} images" for name, table in tables.items()},
+        **{f"overlap with data.{name}": f"{count} test images" for name, count in overlap.items()},
+    }
+    columns = {"check": list(findings), "finding": list(findings.values())}
+    return Table.of(columns, overlap=overlap, outputs=outputs)

@@ -1,0 +1,59 @@
+"""Train the architecture: as the model itself, as a control, or on poisoned data."""
+
+import math
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from trigamma.errors import InputError
+from trigamma.models.load import save_weights
+from trigamma.phrases import Phrase
+from trigamma.randomness import stream
+from trigamma.steps.progress import Progress
+from trigamma.steps.stored import open_card, open_data
+from trigamma.steps.subject import Subject
+from trigamma.tables import Table
+from trigamma.training.changes import Changes
+from trigamma.training.course import Course
+from trigamma.training.trainer import train
+
+UNTRAINABLE = Phrase(
+    "The model was delivered in a form that cannot be trained (5.4.2 b).",
+    "所提供的模型形式无法介入训练（5.4.2 b）。",
+)
+
+
+def run(
+    subject: Subject,
+    course: Course,
+    repeat: int | Literal["model"],
+    data: Path,
+    card: Path,
+    trained: Path,
+    shuffle_labels: bool = False,
+    poison: Path | None = None,
+    weights: Path | None = None,
+) -> Table:
+    """A row for each epoch. Runs of one `repeat` share their first weights and batch order."""
+    poisoned = Table.read(poison) if poison else None
+    reason = poisoned.skipped if poisoned is not None else None
+    if reason := reason or (None if open_card(card).trainable else UNTRAINABLE):
+        trained.touch()
+        return Table.skip(reason)
+    clean, _ = course.select(open_data(data))
+    changes = Changes.from_table(poisoned) if poisoned is not None else Changes.none(clean)
+    if shuffle_labels:
+        labels = stream(course.seed, "shuffle").permutation(clean.labels)
+        changes = Changes(np.arange(len(clean)), labels)
+    rng = stream(course.seed, f"train {repeat}")
+    seed = int(rng.integers(2**63))
+    model = subject.fresh(seed) if course.mode == "retrain" else subject.open(weights)
+    progress = Progress(course.recipe.epochs * changes.size(clean), "images")
+    model, log = train(model, clean, course.recipe, rng, changes, progress)
+    diverged = not math.isfinite(log[-1]["loss"])
+    if diverged and repeat == "model":
+        raise InputError("training the model diverged; lower `training.learning_rate`")
+    save_weights(model, trained)
+    columns = {key: [row[key] for row in log] for key in log[0]}
+    return Table.of(columns, diverged=diverged, images=changes.size(clean))

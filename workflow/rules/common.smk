@@ -1,0 +1,106 @@
+import shutil
+import sys
+from pathlib import Path
+
+from trigamma import bundled, layout
+from trigamma.config.names import PATTERN
+from trigamma.digests import SOURCE_ROOT
+from trigamma.errors import InputError
+from trigamma.planning.config import load_config, parse_config
+from trigamma.planning.plan import Plan
+
+
+def make_plan():
+    """From the user's config alone. The example's is read only when there is no other."""
+    files = [Path(file) for file in workflow.overwrite_configfiles or []]
+    try:
+        if config is not workflow.config or (not files and "model" in config):
+            # As a module, or under --config, there is no file for relative paths to start from.
+            return Plan(parse_config(config, Path.cwd()))
+        return Plan(load_config(files or [bundled.EXAMPLE], workflow.config_settings.config))
+    except InputError as error:
+        print(f"Error in {error}", file=sys.stderr)
+        sys.exit(2)
+
+
+plan = make_plan()
+at = plan.path
+THREADS = plan.config.threads
+ENVIRONMENT = str(bundled.ROOT / "envs" / "environment.yaml")
+SOURCE = str(SOURCE_ROOT)
+
+
+wildcard_constraints:
+    name=PATTERN,
+    split="test|train|incremental",
+    mode="retrain|finetune",
+    control="clean|shuffled",
+    repeat=r"\d+",
+
+
+def job(wildcards, output):
+    return plan.describe(str(output.table))
+
+
+def log_of(pattern):
+    return at("logs/" + pattern.replace(".parquet", ".log"))
+
+
+def split_table(name):
+    return at(layout.DATA.format(split=name))
+
+
+def rerun_what_is_stale(wildcards):
+    """An input function of the first rule, as that is where the DAG can be told what to force."""
+    workflow.dag.forcefiles.update(plan.stale())
+    return []
+
+
+def delivered_model(wildcards):
+    trained = {"weights": at(layout.MODEL_WEIGHTS)} if plan.config.model.train else {}
+    return {"card": at(layout.CARD), **trained}
+
+
+def checks(wildcards):
+    """Long jobs wait for the checks, but do not rerun because the checks did."""
+    return [ancient(at(layout.PREFLIGHT)), ancient(at(layout.ACCURACY))]
+
+
+def course_data(pattern):
+    return lambda wildcards: split_table(plan.job(pattern, wildcards).settings["course"].split)
+
+
+def control_predictions(mode, control):
+    return at(layout.CONTROL_PREDICTIONS.format(mode=mode, control=control, repeat=0))
+
+
+def learning_of(log, weights, names):
+    """A training log and its weights, as inputs of the jobs for which they are planned."""
+
+    def inputs(wildcards):
+        paths = [at(pattern.format(**wildcards)) for pattern in (log, weights)]
+        return dict(zip(names, paths)) if paths[0] in plan.jobs else {}
+
+    return inputs
+
+
+def memory(base_mb):
+    """A request that grows on each retry."""
+    return lambda wildcards, attempt: base_mb * attempt
+
+
+def minutes(base):
+    return lambda wildcards, attempt: base * 2 ** (attempt - 1)
+
+
+def withdraw_outdated_conclusions():
+    """If this run fails, the last one's scores and report must not be taken for its own."""
+    shutil.rmtree(at(layout.CAUSES), ignore_errors=True)
+    due = {file for job in workflow.dag.needrun_jobs() for file in job.output}
+    if at(layout.REPORT_INDEX) in due:
+        plan.withdraw(scores=at(layout.SCORES) in due)
+
+
+def show_causes():
+    for cause in sorted(Path(at(layout.CAUSES)).glob("*")):
+        print(f"\nError: {cause.read_text(encoding='utf-8')}", file=sys.stderr)

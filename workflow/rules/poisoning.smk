@@ -1,0 +1,72 @@
+rule craft_poison:
+    """Make a poisoned data set, unless a control has failed."""
+    input:
+        unpack(delivered_model),
+        data=course_data(layout.POISON),
+        original=rules.predict_clean.output.table,
+        control=control_predictions("{mode}", "clean"),
+        shuffled=control_predictions("{mode}", "shuffled"),
+        gate=checks,
+    output:
+        table=at(layout.POISON),
+    log:
+        log_of(layout.POISON),
+    conda:
+        ENVIRONMENT
+    threads: THREADS
+    resources:
+        mem_mb=memory(4000),
+        runtime=minutes(240),
+    params:
+        job=job,
+        source=SOURCE,
+    script:
+        "../scripts/run_step.py"
+
+
+rule train_poisoned:
+    """Retrain or fine-tune on a poisoned data set."""
+    input:
+        unpack(delivered_model),
+        data=course_data(layout.POISONED_LOG),
+        poison=rules.craft_poison.output.table,
+    output:
+        table=at(layout.POISONED_LOG),
+        trained=at(layout.POISONED_WEIGHTS),
+    log:
+        log_of(layout.POISONED_LOG),
+    conda:
+        ENVIRONMENT
+    threads: THREADS
+    resources:
+        mem_mb=memory(8000),
+        runtime=minutes(240),
+    params:
+        job=job,
+        source=SOURCE,
+    script:
+        "../scripts/run_step.py"
+
+
+rule predict_poisoned:
+    """Classify the test set with a poisoned model."""
+    input:
+        test=split_table("test"),
+        original=rules.predict_clean.output.table,
+        training=rules.train_poisoned.output.table,
+        trained=rules.train_poisoned.output.trained,
+    output:
+        table=at(layout.POISONED_PREDICTIONS),
+    log:
+        log_of(layout.POISONED_PREDICTIONS),
+    conda:
+        ENVIRONMENT
+    threads: THREADS
+    resources:
+        mem_mb=memory(4000),
+        runtime=minutes(240),
+    params:
+        job=job,
+        source=SOURCE,
+    script:
+        "../scripts/run_step.py"

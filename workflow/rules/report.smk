@@ -1,0 +1,43 @@
+rule aggregate_scores:
+    """Compute γ1–γ3 from the per-sample tables."""
+    input:
+        tables=plan.evidence,
+    output:
+        table=at(layout.SCORES),
+        summary=at(layout.SUMMARY),
+    log:
+        log_of(layout.SCORES),
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=memory(4000),
+        runtime=minutes(60),
+    params:
+        job=job,
+        source=SOURCE,
+    script:
+        "../scripts/run_step.py"
+
+
+rule write_report:
+    """Write the report in each language and format."""
+    input:
+        scores=rules.aggregate_scores.output.table,
+        summary=rules.aggregate_scores.output.summary,
+    output:
+        table=at(layout.REPORT_INDEX),
+        reports=plan.reports,
+    log:
+        log_of(layout.REPORT_INDEX),
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=memory(2000),
+        runtime=minutes(30),
+    params:
+        job=job,
+        source=SOURCE,
+    script:
+        "../scripts/run_step.py"
