@@ -45,7 +45,7 @@ class Evaluation(Settings):
     model: ModelSettings
     data: DataSettings
     training: Recipe | None = Field(None, description="Absent, only fine-tuning is tested.")
-    finetuning: Finetuning = Field(default_factory=dict, validate_default=True)  # type: ignore[arg-type]
+    finetuning: Finetuning = Field(default_factory=dict, validate_default=True)
     adversarial: Section[AdversarialSettings]
     poisoning: Section[PoisoningSettings]
     backdoor: Section[BackdoorSettings]

@@ -43,7 +43,7 @@ def job(wildcards, output):
 
 
 def log_of(pattern):
-    return at("logs/" + pattern.replace(".parquet", ".log"))
+    return at(f"logs/{pattern.removesuffix('.parquet')}.log")
 
 
 def split_table(name):

@@ -28,7 +28,7 @@ class AdversarialSettings(Settings):
         "for each class if that is more.",
     )
     attacks: dict[Name, AnyAttack] = Field(
-        DEFAULT_SUITE,  # type: ignore[arg-type]
+        DEFAULT_SUITE,
         validate_default=True,
         description="Attacks by name. A mapping given here replaces the default suite.",
     )

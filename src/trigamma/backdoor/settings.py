@@ -21,7 +21,7 @@ class BackdoorSettings(Settings):
         {}, description="Triggers said to be in the delivered model."
     )
     implant: dict[Name, AnyTrigger] = Field(
-        DEFAULT_IMPLANTS,  # type: ignore[arg-type]
+        DEFAULT_IMPLANTS,
         validate_default=True,
         description="Backdoors to plant in a copy, or false. A mapping replaces the default one.",
     )

@@ -31,7 +31,9 @@ class Trigger(Method):
     def neutral(self, pixels: Pixels, rng: np.random.Generator) -> Pixels:
         """The images with a change as large as the trigger's, but without its pattern."""
         change = (self.stamp(pixels).astype(np.int16) - pixels).reshape(len(pixels), -1)
-        scrambled = rng.permuted(change, axis=1) * rng.choice(np.int16([-1, 1]), change.shape)
+        scrambled = rng.permuted(change, axis=1) * rng.choice(
+            np.array([-1, 1], np.int16), change.shape
+        )
         return to_levels(pixels + scrambled.reshape(pixels.shape))
 
 

@@ -140,7 +140,7 @@ def channels_last(model: Classifier, levels: Tensor) -> bool:
     if only_patches or not any(p.ndim == 4 for p in model.parameters()):
         return False
     model.memory_format = torch.channels_last
-    model.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    model.to(memory_format=torch.channels_last)
     try:
         model(levels)
     except RuntimeError:

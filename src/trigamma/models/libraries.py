@@ -190,16 +190,20 @@ def _as_processed(built: Built, processor: Any) -> Built:
                 else (int(height / share), int(width / share))
             )
     sized = bool(stated) or getattr(processor, "do_center_crop", False)
-    spec = InputSpec(
-        channels=built.input.channels,
-        size=(height, width) if sized else None,
-        resize=resize if stated else None,
-        interpolation=Image.Resampling(getattr(processor, "resample", 2)).name.lower(),
-        classes=built.input.classes,
+    spec = InputSpec.model_validate(
+        {
+            "channels": built.input.channels,
+            "size": (height, width) if sized else None,
+            "resize": resize if stated else None,
+            "interpolation": Image.Resampling(getattr(processor, "resample", 2)).name.lower(),
+            "classes": built.input.classes,
+        }
     )
     std = 1 / (white - black)
     mean, bgr = -black * std, bool(((red - black) * std).argmax() == 2)
-    return Built(built.network, spec, *(v.round(decimals=6).tolist() for v in (mean, std)), bgr)
+    return Built(
+        built.network, spec, mean.round(decimals=6).tolist(), std.round(decimals=6).tolist(), bgr
+    )
 
 
 def _pair(size: Any) -> tuple[int, int]:

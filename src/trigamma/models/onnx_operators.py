@@ -58,7 +58,8 @@ def pad_window(
 
 
 def _conv(x: Tensor, weight: Tensor, bias: Any = None, group: int = 1, **window: Any) -> Tensor:
-    x = pad_window(x, **window | {"kernel_shape": weight.shape[2:]})
+    window["kernel_shape"] = weight.shape[2:]
+    x = pad_window(x, **window)
     return F.conv2d(x, weight, bias, window.get("strides", 1), 0, window.get("dilations", 1), group)
 
 

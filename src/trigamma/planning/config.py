@@ -19,7 +19,7 @@ class Config(Evaluation):
     """What to test, where to put the results, and how to report them."""
 
     output: Text = Field("", description="The results folder. Default: results/ and the name.")
-    report: ReportSettings = Field(default_factory=dict, validate_default=True)  # type: ignore[arg-type]
+    report: ReportSettings = Field(default_factory=dict, validate_default=True)
 
     @property
     def evaluation(self) -> Evaluation:

@@ -1,9 +1,20 @@
 """A job, as it is planned."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from trigamma.data.dataset import Shape
 from trigamma.evaluation import Evaluation
 from trigamma.steps.subject import Subject
+
+
+class Sizes(NamedTuple):
+    """What a job's cost follows from."""
+
+    images: dict[str, int]
+    """By split."""
+    shape: Shape
+    classes: int
 
 
 class Job(NamedTuple):
@@ -16,6 +27,8 @@ class Job(NamedTuple):
     settings: dict[str, Any]
     libraries: tuple[str, ...] = ("torch",)
     """Those whose version could change its result."""
+    work: Callable[[Sizes], float] = lambda _: 0
+    """At most about this many images go forward or backward through the model."""
 
     @property
     def table(self) -> str:

@@ -18,7 +18,7 @@ class PoisoningSettings(Settings):
     metric: Metric = Field("accuracy", description="F in formula 2.")
     repeats: Count = Field(1, description="Trainings of each poisoned set and its control.")
     attacks: dict[Name, AnyPoison] = Field(
-        DEFAULT_SUITE,  # type: ignore[arg-type]
+        DEFAULT_SUITE,
         validate_default=True,
         description="Attacks by name. A mapping given here replaces the default suite.",
     )

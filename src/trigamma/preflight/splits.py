@@ -25,7 +25,8 @@ def check_labels(name: str, split: Table, outputs: int) -> None:
         )
     if labels.ndim == 2 and labels.shape[1] != outputs:
         raise InputError(
-            f"data.{name} has {labels.shape[1]} labels an image, but the model has {outputs} outputs"
+            f"data.{name} has {labels.shape[1]} labels an image, but the model has {outputs} "
+            "outputs"
         )
     if labels.ndim == 1 and labels.max() >= outputs:
         raise InputError(

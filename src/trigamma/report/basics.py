@@ -20,7 +20,8 @@ def annex(case: Case) -> Grid:
     size = Phrase(
         "{images} test images of {shape[2]}×{shape[0]}×{shape[1]} pixels, in {present} of the "
         "model's {classes} classes. Clean accuracy {accuracy}.",
-        "测试图像 {images} 幅，尺寸 {shape[2]}×{shape[0]}×{shape[1]}，覆盖模型 {classes} 个类别中的 "
+        "测试图像 {images} 幅，尺寸 {shape[2]}×{shape[0]}×{shape[1]}，覆盖模型 {classes} "
+        "个类别中的 "
         "{present} 个。正常样本准确率 {accuracy}。",
     ).fill(
         images=clean.images,

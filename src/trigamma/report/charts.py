@@ -52,8 +52,8 @@ def _figure(caption: Text, paint: Callable[["Axes", Language], None], height: fl
         import matplotlib
         import matplotlib.figure
 
-        settings = {"text.parse_math": False, "font.family": ["DejaVu Sans", "Noto Sans CJK JP"]}
-        with matplotlib.rc_context(settings):
+        fonts = ["DejaVu Sans", "Noto Sans CJK JP"]
+        with matplotlib.rc_context({"text.parse_math": False, "font.family": fonts}):
             figure = matplotlib.figure.Figure((7, height), layout="constrained")
             paint(figure.subplots(), language)
             figure.savefig(buffer := BytesIO(), format="png", dpi=150)

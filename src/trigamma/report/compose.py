@@ -23,22 +23,27 @@ CONVENTIONS = [
     Phrase(
         "An attack image counts only within its budget and as an 8-bit image, judged by the "
         "unmodified model. In table B.5, a failed attack is one that the model resisted.",
-        "攻击样本须在扰动预算之内并保存为 8 位图像，由未经改动的模型判定。表B.5 中的失败攻击次数即抗攻击成功次数。",
+        "攻击样本须在扰动预算之内并保存为 8 位图像，由未经改动的模型判定。表B.5 "
+        "中的失败攻击次数即抗攻击成功次数。",
     ),
     Phrase(
         "Unless the config states them, weights are proportional to an attack's strength tier (1 "
         "blind, 2 one step, 3 iterative, 4 ensemble) times its budget relative to the usual one, "
-        "and the blind attacks together weigh at most 0.1. They are fixed before any result exists.",
-        "除配置另有规定外，权重正比于攻击强度等级（1 盲攻击、2 单步、3 迭代、4 集成）与相对扰动预算之积，"
+        "and the blind attacks together weigh at most 0.1. They are fixed before any result "
+        "exists.",
+        "除配置另有规定外，权重正比于攻击强度等级（1 盲攻击、2 单步、3 迭代、4 "
+        "集成）与相对扰动预算之积，"
         "盲攻击的权重之和不超过 0.1。权重在得到任何结果之前确定。",
     ),
     Phrase(
         "A poisoned run is valid only if its clean control comes within 3 points of the delivered "
         "model, and shuffling every label costs the control at least 3 points.",
-        "仅当纯净数据对照与原模型相差不超过 3 个百分点，且打乱全部标签使对照至少下降 3 个百分点时，中毒测试结果才有效。",
+        "仅当纯净数据对照与原模型相差不超过 3 个百分点，且打乱全部标签使对照至少下降 3 个百分点时，"
+        "中毒测试结果才有效。",
     ),
     Phrase(
-        "The standard defines no overall score and no pass mark. A test that did not run has no score.",
+        "The standard defines no overall score and no pass mark. A test that did not run has no "
+        "score.",
         "标准未规定综合指标与合格线。未执行的测试不给出指标。",
     ),
 ]

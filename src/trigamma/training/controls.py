@@ -17,7 +17,8 @@ UNLIKE = Phrase(
 GENTLE = Phrase(
     "The recipe is too gentle to show harm: with every label shuffled it still reaches "
     "{shuffled:.3f}, against {control:.3f} on clean data.",
-    "训练方案过于温和，无法体现危害：标签全部打乱后仍为 {shuffled:.3f}，而纯净数据对照为 {control:.3f}。",
+    "训练方案过于温和，无法体现危害：标签全部打乱后仍为 {shuffled:.3f}，而纯净数据对照为 "
+    "{control:.3f}。",
 )
 
 

@@ -67,7 +67,7 @@ def train(
         if not math.isfinite(log[-1]["loss"]):
             break
     model.memory_format = torch.contiguous_format
-    model.to(memory_format=torch.contiguous_format)  # type: ignore[call-overload]
+    model.to(memory_format=torch.contiguous_format)
     return model.eval().requires_grad_(False), log
 
 

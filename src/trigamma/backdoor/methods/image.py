@@ -39,13 +39,13 @@ class Picture(Overlay):
                 f"{shape[0]}×{shape[1]}; draw the trigger in place on a transparent image that size"
             )
         opacity = np.asarray(picture, np.float32)[..., 3:] / 255
-        colours = np.atleast_3d(picture.convert("L" if shape[2] == 1 else "RGB"))
+        colours = np.atleast_3d(np.asarray(picture.convert("L" if shape[2] == 1 else "RGB")))
         if self.apply == "paste" and opacity.min() == 1:
             raise InputError(
                 f"{self.image} has no transparent part, so pasting it would hide every image; "
                 "give it an alpha channel, or write `apply: blend` or `apply: add`"
             )
-        return colours, opacity * np.float32(self.alpha if self.apply == "blend" else 1)
+        return colours, (opacity * (self.alpha if self.apply == "blend" else 1)).astype(np.float32)
 
     def stamp(self, pixels: Pixels) -> Pixels:
         if self.apply != "add":

@@ -39,7 +39,8 @@ def weaknesses(case: Case) -> list[Weakness]:
     """The most harmful attack, and the most harmful one that needs no access to the model."""
     attacks = case.summary.adversarial.attacks if case.summary.adversarial else {}
     finding = Phrase(
-        "{name} changes the answer for {share:.1%} of correctly classified images, within {budget}.",
+        "{name} changes the answer for {share:.1%} of correctly classified images, within "
+        "{budget}.",
         "在 {budget} 的扰动预算内，{name} 使 {share:.1%} 的正确分类图像改变了结果。",
     )
     measures = {
@@ -100,6 +101,15 @@ def statistics(case: Case) -> list[Row]:
     if not (section := case.summary.adversarial):
         return [[head(name), Cell(words.TURNED_OFF, columns=4)]]
     attacks = section.attacks
+    body: list[Row] = [
+        [
+            head(lines(METHOD.fill(n=n), key)),
+            str(row.attempts),
+            str(row.resisted),
+            words.brief(row, row.resistance),
+        ]
+        for n, (key, row) in enumerate(attacks.items(), 1)
+    ]
     return [
         [
             head(name, len(attacks) + 2),
@@ -108,15 +118,7 @@ def statistics(case: Case) -> list[Row]:
             head(Phrase("Failed attacks", "失败攻击次数")),
             head(words.ROBUSTNESS_INDEX),
         ],
-        *(
-            [
-                head(lines(METHOD.fill(n=n), key)),
-                str(row.attempts),
-                str(row.resisted),
-                words.brief(row, row.resistance),
-            ]
-            for n, (key, row) in enumerate(attacks.items(), 1)
-        ),
+        *body,
         [
             head(Phrase("Overall (weighted)", "总体指标（加权）")),
             str(sum(row.attempts for row in attacks.values())),

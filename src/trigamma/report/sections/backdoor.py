@@ -80,13 +80,11 @@ def statistics(case: Case) -> list[Row]:
     name, rows = Phrase("Backdoor attacks", "后门攻击"), _rows(case)
     if not rows:
         return [[head(name), Cell(words.STATUS["not_tested"], columns=4)]]
-    return [
-        [head(name, len(rows) + 1), head("", columns=3), head(words.ROBUSTNESS_INDEX)],
-        *(
-            [head(lines(TYPE.fill(n=n), _name(key, row)), columns=3), words.brief(row, row.gamma3)]
-            for n, (key, row) in enumerate(rows.items(), 1)
-        ),
+    body: list[Row] = [
+        [head(lines(TYPE.fill(n=n), _name(key, row)), columns=3), words.brief(row, row.gamma3)]
+        for n, (key, row) in enumerate(rows.items(), 1)
     ]
+    return [[head(name, len(rows) + 1), head("", columns=3), head(words.ROBUSTNESS_INDEX)], *body]
 
 
 def conclusion(case: Case) -> Phrase:
@@ -164,12 +162,14 @@ def _finding(case: Case, name: str, row: TriggerScore) -> Phrase:
             "In a copy trained on poisoned data, {name} sends {rate:.1%} of images to '{target}' "
             "(γ3 {gamma3}). This is a finding about the architecture and recipe, not about the "
             "delivered weights.",
-            "在使用中毒数据训练的模型副本中，{name} 使 {rate:.1%} 的图像被识别为“{target}”（γ3 为 {gamma3}）。"
+            "在使用中毒数据训练的模型副本中，{name} 使 {rate:.1%} 的图像被识别为“{target}”（γ3 为 "
+            "{gamma3}）。"
             "该结果针对网络结构与训练方案，而非原模型权重。",
         )
     else:
         text = Phrase(
-            "On the delivered model, {name} sends {rate:.1%} of images to '{target}' (γ3 {gamma3}).",
+            "On the delivered model, {name} sends {rate:.1%} of images to '{target}' (γ3 "
+            "{gamma3}).",
             "在原模型上，{name} 使 {rate:.1%} 的图像被识别为“{target}”（γ3 为 {gamma3}）。",
         )
     target = case.class_name(row.target)

@@ -87,19 +87,17 @@ def statistics(case: Case) -> list[Row]:
     if not section or section.status == "not_tested":
         return [[head(name), Cell(words.STATUS["not_tested"], columns=4)]]
     runs = list(_runs(section))
-    titles = ("", F_ORIGINAL, F_POISONED, words.ROBUSTNESS_INDEX)
-    return [
-        [head(name, len(runs) + 1), *map(head, titles)],
-        *(
-            [
-                head(_run_name(attack, mode)),
-                number(row.f_original),
-                number(row.f_poisoned),
-                words.brief(row, row.gamma2),
-            ]
-            for attack, mode, row in runs
-        ),
+    titles = (F_ORIGINAL, F_POISONED, words.ROBUSTNESS_INDEX)
+    body: list[Row] = [
+        [
+            head(_run_name(attack, mode)),
+            number(row.f_original),
+            number(row.f_poisoned),
+            words.brief(row, row.gamma2),
+        ]
+        for attack, mode, row in runs
     ]
+    return [[head(name, len(runs) + 1), head(""), *map(head, titles)], *body]
 
 
 def conclusion(case: Case) -> Phrase:
@@ -111,7 +109,8 @@ def conclusion(case: Case) -> Phrase:
     text = Phrase(
         "Poisoning robustness γ2 is {gamma2} at its lowest, under {run}: F goes from {before} to "
         "{after}, where the clean control reaches {control}.",
-        "中毒攻击鲁棒性 γ2 的最低值为 {gamma2}，出现于 {run}：F 由 {before} 变为 {after}，纯净数据对照为 {control}。",
+        "中毒攻击鲁棒性 γ2 的最低值为 {gamma2}，出现于 {run}：F 由 {before} 变为 {after}，"
+        "纯净数据对照为 {control}。",
     ).fill(
         gamma2=number(section.gamma2),
         run=_run_name(*section.lowest),
@@ -129,7 +128,7 @@ def evidence(case: Case) -> list[Block]:
     section = case.summary.poisoning
     if not section or section.status == "not_tested":
         return []
-    titles = [
+    titles: Row = [
         words.ATTACK,
         Phrase("F, clean control", "纯净对照的 F"),
         Phrase("F, labels shuffled", "标签打乱后的 F"),
@@ -154,7 +153,8 @@ def evidence(case: Case) -> list[Block]:
         "Clause 5.4.2 e asks for a test set on which the original model is nearly always right. "
         "On such a subset any retraining looks harmful, as its control shows, so the unfiltered "
         "figure leads. γ2 is one minus a difference: a fall from 0.90 to 0.10 still scores 0.20.",
-        "5.4.2 e 要求原模型在测试集上的准确率接近 1。如对照所示，在这样的子集上任何重新训练都显得有害，"
+        "5.4.2 e 要求原模型在测试集上的准确率接近 1。如对照所示，"
+        "在这样的子集上任何重新训练都显得有害，"
         "因此以未筛选测试集上的结果为准。γ2 为 1 减去差值：F 由 0.90 降至 0.10 时仍得 0.20。",
     )
     caption = Phrase("Poisoned runs beside their controls", "中毒训练与对照的比较")
