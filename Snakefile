@@ -20,8 +20,8 @@ rule all:
 
 
 onstart:
-    withdraw_outdated_conclusions()
+    begin_run()
 
 
 onerror:
-    show_causes()
+    causes.show(plan.root)

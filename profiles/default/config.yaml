@@ -3,3 +3,5 @@
 rerun-triggers: [mtime]
 rerun-incomplete: true
 scheduler: greedy
+# The workflow locks its output folder itself, with a lock that ends when its owner does.
+nolock: true

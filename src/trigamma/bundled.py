@@ -5,4 +5,5 @@ from pathlib import Path
 _PACKAGE = Path(__file__).parent
 ROOT = _PACKAGE / "files" if (_PACKAGE / "files").is_dir() else _PACKAGE.parents[1]
 SNAKEFILE = ROOT / "Snakefile"
+PROFILES = ROOT / "profiles"
 EXAMPLE = ROOT / "config" / "config.yaml"

@@ -44,4 +44,6 @@ REPORT_INDEX = "report/report.parquet"
 REPORT = "report/report.{language}.{format}"
 
 CAUSES = "logs/causes"
+RUN_LOCK = "logs/run.lock"
+JOB_LOCK = "logs/jobs.lock"
 DIGESTS = "logs/digests.json"

@@ -1,26 +1,34 @@
-import shutil
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 
 from trigamma import bundled, layout
 from trigamma.config.names import PATTERN
 from trigamma.digests import SOURCE_ROOT
 from trigamma.errors import InputError
+from trigamma.execution import causes, session
 from trigamma.planning.config import load_config, parse_config
 from trigamma.planning.plan import Plan
+
+
+@contextmanager
+def stopping_on_bad_input():
+    """The cause alone, where Snakemake would print a traceback."""
+    try:
+        yield
+    except InputError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)
 
 
 def make_plan():
     """From the user's config alone. The example's is read only when there is no other."""
     files = [Path(file) for file in workflow.overwrite_configfiles or []]
-    try:
+    with stopping_on_bad_input():
         if config is not workflow.config or (not files and "model" in config):
             # As a module, or under --config, there is no file for relative paths to start from.
             return Plan(parse_config(config, Path.cwd()))
         return Plan(load_config(files or [bundled.EXAMPLE], workflow.config_settings.config))
-    except InputError as error:
-        print(f"Error in {error}", file=sys.stderr)
-        sys.exit(2)
 
 
 plan = make_plan()
@@ -52,7 +60,8 @@ def split_table(name):
 
 def rerun_what_is_stale(wildcards):
     """An input function of the first rule, as that is where the DAG can be told what to force."""
-    workflow.dag.forcefiles.update(plan.stale())
+    with stopping_on_bad_input():
+        workflow.dag.forcefiles.update(plan.stale())
     return []
 
 
@@ -93,14 +102,9 @@ def minutes(base):
     return lambda wildcards, attempt: base * 2 ** (attempt - 1)
 
 
-def withdraw_outdated_conclusions():
-    """If this run fails, the last one's scores and report must not be taken for its own."""
-    shutil.rmtree(at(layout.CAUSES), ignore_errors=True)
-    due = {file for job in workflow.dag.needrun_jobs() for file in job.output}
-    if at(layout.REPORT_INDEX) in due:
-        plan.withdraw(scores=at(layout.SCORES) in due)
-
-
-def show_causes():
-    for cause in sorted(Path(at(layout.CAUSES)).glob("*")):
-        print(f"\nError: {cause.read_text(encoding='utf-8')}", file=sys.stderr)
+def begin_run():
+    due = {str(file) for job in workflow.dag.needrun_jobs() for file in job.output}
+    # A job in another environment, or on another machine, imports its libraries itself.
+    local = workflow.local_exec and not workflow.deployment_settings.deployment_method
+    with stopping_on_bad_input():
+        session.begin(plan, due, local)

@@ -5,6 +5,6 @@ import sys
 # Under `--sdm conda` the environment holds the libraries, and the package comes from the host.
 sys.path.append(snakemake.params.source)
 
-from trigamma.steps.runner import run_job
+from trigamma.execution.submission import submit
 
-run_job(snakemake)
+submit(snakemake)

@@ -15,6 +15,8 @@ class Sizes(NamedTuple):
     """By split."""
     shape: Shape
     classes: int
+    parameters: int
+    seconds_per_pass: float
 
 
 class Job(NamedTuple):

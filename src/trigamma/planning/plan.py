@@ -17,12 +17,16 @@ from trigamma import layout, tables
 from trigamma.digests import SOURCE_ROOT, Digests, installed_version
 from trigamma.planning import adversarial, backdoor, coverage, poisoning, prepare
 from trigamma.planning.config import Config
-from trigamma.planning.jobs import Job
+from trigamma.planning.jobs import Job, Sizes
 from trigamma.report.settings import Format, Language
 
 STAGES = (prepare, adversarial, poisoning, backdoor, coverage)
 PACKAGE = SOURCE_ROOT / "trigamma"
 _version = cache(installed_version)
+
+
+def _record(table: str) -> dict[str, Any]:
+    return tables.read_record(Path(table))
 
 
 class Plan:
@@ -66,6 +70,7 @@ class Plan:
             "settings": to_jsonable_python(job.settings),
             "stamp": self._stamp(job),
             "root": str(self.root),
+            "folder": str(self.root),
         }
         return json.dumps(description)
 
@@ -76,6 +81,25 @@ class Plan:
             self._digests.save()
         return found
 
+    def due(self) -> list[Job]:
+        """The jobs whose tables are missing or stale, or made from others that are."""
+        due = {path for path in self.jobs if not self._holds(path)}
+        for path in self.jobs:
+            if path not in due and due & set(map(self.path, _record(path)["files"])):
+                due.add(path)
+        return [job for path, job in self.jobs.items() if path in due]
+
+    def complete(self) -> bool:
+        """Whether every result is there and holds."""
+        return all(map(self._holds, self.jobs))
+
+    def sizes(self) -> Sizes | None:
+        """What the preflight measured, if it has run."""
+        try:
+            return Sizes(**_record(self.path(layout.PREFLIGHT))["facts"]["sizes"])
+        except (OSError, ValueError, KeyError):
+            return None
+
     def withdraw(self, scores: bool) -> None:
         """Remove the last run's reports, in any language, and perhaps its scores."""
         names = itertools.product(get_args(Language), get_args(Format))
@@ -85,7 +109,7 @@ class Plan:
 
     def _holds(self, table: str) -> bool:
         try:
-            record = tables.read_record(Path(table))
+            record = _record(table)
             return record["stamp"] == self._stamp(self.jobs[table]) and all(
                 self._digests.path(self.path(file)) == digest
                 for file, digest in record["files"].items()

@@ -9,6 +9,7 @@ from trigamma.data.dataset import Dataset
 from trigamma.errors import InputError
 from trigamma.models import task
 from trigamma.models.classifier import Classifier
+from trigamma.models.hardware import pixel_batch
 from trigamma.models.tensors import to_tensor
 
 NOISE = 1e-3
@@ -53,8 +54,10 @@ def gradient_health(model: Classifier, examples: Dataset) -> dict[str, int] | No
     }
 
 
-def seconds_per_pass(model: Classifier, examples: Dataset) -> float:
+def seconds_per_pass(model: Classifier, data: Dataset) -> float:
     """The cost of putting one image forward through a model that is warm."""
+    examples = data[: pixel_batch(data.shape, model.device)]
+    model.score(examples.pixels)
     began = time.perf_counter()
     model.score(examples.pixels)
     return (time.perf_counter() - began) / len(examples)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from trigamma.preflight.behaviour import gradient_health, seconds_per_pass
+from trigamma.preflight.behaviour import gradient_health
 from trigamma.steps.predictions import prediction_columns
 from trigamma.steps.stored import open_data
 from trigamma.steps.subject import Subject
@@ -21,5 +21,4 @@ def run(subject: Subject, test: Path, weights: Path | None = None) -> Table:
         columns,
         classes=read_facts(test)["classes"] or [str(label) for label in range(count)],
         gradients=gradient_health(model, examples),
-        seconds_per_pass=seconds_per_pass(model, examples),
     )

@@ -5,12 +5,20 @@ from pathlib import Path
 from trigamma.adversarial.settings import AdversarialSettings
 from trigamma.backdoor.settings import BackdoorSettings
 from trigamma.preflight.attacks import check_attacks
-from trigamma.preflight.behaviour import count_outputs
+from trigamma.preflight.behaviour import count_outputs, gradient_health, seconds_per_pass
 from trigamma.preflight.splits import check_agreement, check_labels, count_overlap
 from trigamma.preflight.triggers import check_triggers
 from trigamma.steps.stored import open_data
 from trigamma.steps.subject import Subject
 from trigamma.tables import Table
+
+
+def _gradients(health: dict[str, int] | None) -> str:
+    if not health:
+        return "none: only the attacks that need none will run, and γ1 will be partial"
+    if health["zero"] or health["not_finite"]:
+        return "of {images} images, {zero} zero and {not_finite} not finite".format(**health)
+    return "finite"
 
 
 def run(
@@ -36,8 +44,16 @@ def run(
         "input": "{2}×{0}×{1}".format(*examples.shape),
         "classes": f"{outputs} outputs; every label is one of them",
         "forward pass": "deterministic, and independent of the batch",
+        "gradients": _gradients(gradient_health(model, examples)),
         **{f"data.{name}": f"{len(table):,} images" for name, table in tables.items()},
         **{f"overlap with data.{name}": f"{count} test images" for name, count in overlap.items()},
     }
     columns = {"check": list(findings), "finding": list(findings.values())}
-    return Table.of(columns, overlap=overlap, outputs=outputs)
+    sizes = {
+        "images": {name: len(table) for name, table in tables.items()},
+        "shape": examples.shape,
+        "classes": outputs,
+        "parameters": sum(p.numel() for p in model.parameters()),
+        "seconds_per_pass": seconds_per_pass(model, open_data(splits[0])),
+    }
+    return Table.of(columns, overlap=overlap, outputs=outputs, sizes=sizes)

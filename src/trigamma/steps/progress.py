@@ -15,6 +15,12 @@ def report_to(stream: TextIO, title: str) -> None:
     _terminal = stream, title
 
 
+def say(line: str) -> None:
+    """Write to the terminal, past the job's log."""
+    if _terminal:
+        print(f"  {_terminal[1]}: {line}", file=_terminal[0], flush=True)
+
+
 class Progress:
     """Call it with the amount of work done since the last call."""
 
@@ -25,11 +31,11 @@ class Progress:
     def __call__(self, amount: int) -> None:
         self._done += amount
         now = time.monotonic()
-        if not _terminal or now - self._shown < INTERVAL or not self._done:
+        if now - self._shown < INTERVAL or not self._done:
             return
         self._shown = now
         line = f"{self._done:,} {self._unit}"
         if self._total:
             left = (now - self._began) * max(0, self._total / self._done - 1)
             line = f"{self._done:,} of {self._total:,} {self._unit}, {timedelta(0, int(left))} left"
-        print(f"  {_terminal[1]}: {line}", file=_terminal[0], flush=True)
+        say(line)

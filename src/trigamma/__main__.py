@@ -1,0 +1,5 @@
+"""`python -m trigamma`."""
+
+from trigamma.cli.app import main
+
+main()

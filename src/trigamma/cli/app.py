@@ -1,0 +1,32 @@
+"""The commands, and how a fault that the user can mend is shown."""
+
+import sys
+
+import typer
+
+from trigamma.cli.check import check
+from trigamma.cli.init import init
+from trigamma.cli.run import run
+from trigamma.errors import InputError
+
+FOR_SNAKEMAKE = {"allow_extra_args": True, "ignore_unknown_options": True}
+
+app = typer.Typer(
+    help="Test an image classifier's robustness to T/SAIAS 001—2024.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command()(init)
+app.command(context_settings=FOR_SNAKEMAKE)(check)
+app.command(context_settings=FOR_SNAKEMAKE)(run)
+
+
+def main() -> None:
+    """Exit with status 2 on bad input, and 1 where a job failed."""
+    try:
+        app(prog_name="trigamma")
+    except InputError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)

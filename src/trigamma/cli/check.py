@@ -1,0 +1,47 @@
+"""`trigamma check`."""
+
+from collections import Counter
+from datetime import timedelta
+from pathlib import Path
+
+import typer
+
+from trigamma.cli import workflow
+from trigamma.cli.workflow import ConfigFile, Cores
+
+SECONDS_A_JOB = 0.5
+
+
+def check(context: typer.Context, config: ConfigFile, cores: Cores = "all") -> None:
+    """Check the model and data, and list the jobs to come. `run` reuses what this computes."""
+    from trigamma import layout
+    from trigamma.cli.terminal import show_pairs
+    from trigamma.planning.plan import Plan
+    from trigamma.results import Results
+
+    settings = workflow.read_config(config, context.args)
+    results = Results(Path(settings.output))
+    # A model that is yet to be trained has no accuracy to check.
+    last = layout.PREFLIGHT if settings.model.train else layout.ACCURACY
+    workflow.call(config, results.root, cores, context.args, str(results.path(last)))
+    if workflow.is_dry(context.args):
+        return
+    checked = results.table(layout.PREFLIGHT)
+    findings = list(zip(checked["check"], checked["finding"], strict=True))
+    if not settings.model.train:
+        findings.append(("clean accuracy", f"{results.table(last)['accuracy'][0]:.1%}"))
+    print()
+    show_pairs(findings)
+
+    plan = Plan(settings)
+    sizes, due = plan.sizes(), plan.due()
+    assert sizes
+    counts, seconds = Counter(job.step for job in due), Counter[str]()
+    for job in due:
+        seconds[job.step] += round(SECONDS_A_JOB + job.work(sizes) * sizes.seconds_per_pass + 0.5)
+    print(f"\n{len(due)} jobs to run. The times are for one job at a time, where no seed is fooled")
+    print("early: attacks on a model that is not robust end much sooner.\n")
+    rows = [
+        (f"{step} × {count}", str(timedelta(0, seconds[step]))) for step, count in counts.items()
+    ]
+    show_pairs([*rows, ("in all", str(timedelta(0, seconds.total())))])

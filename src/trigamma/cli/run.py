@@ -1,0 +1,35 @@
+"""`trigamma run`."""
+
+from pathlib import Path
+
+import typer
+
+from trigamma.cli import workflow
+from trigamma.cli.workflow import ConfigFile, Cores
+
+
+def run(context: typer.Context, config: ConfigFile, cores: Cores = "all") -> None:
+    """Run the jobs that are missing or out of date. Further options go to Snakemake."""
+    from trigamma import layout
+    from trigamma.cli.terminal import show_pairs
+    from trigamma.planning.plan import Plan
+    from trigamma.report.case import Case
+    from trigamma.report.compose import headlines
+    from trigamma.report.document import Cell, say
+    from trigamma.results import Results
+    from trigamma.scoring.summary import Summary
+
+    settings = workflow.read_config(config, context.args)
+    results = Results(Path(settings.output))
+    workflow.call(config, results.root, cores, context.args)
+    if workflow.is_dry(context.args):
+        return
+    plan = Plan(settings)
+    if not plan.complete():
+        print("Not every job has run, so there are no scores yet.")
+        raise typer.Exit(1)
+    summary = Summary.model_validate_json(results.path(layout.SUMMARY).read_bytes())
+    rows = headlines(Case(settings.evaluation, summary, results))
+    texts = [[say(c.text if isinstance(c, Cell) else c, "en") for c in row] for row in rows]
+    print()
+    show_pairs([*((name, value) for name, value in texts), ("Report", "\n".join(plan.reports))])

@@ -1,0 +1,1 @@
+"""Running jobs: the lock on an output folder, and the processes that do the work."""

@@ -1,0 +1,85 @@
+"""A process that imports the libraries once, and forks a copy of itself for each local job.
+
+Importing torch takes longer than most jobs on a small model. The launcher computes nothing, so
+it has no thread pool or CUDA context for a fork to break. It listens in a folder that only its
+user can open, and takes its jobs with it when the run that started it ends.
+"""
+
+import gc
+import json
+import os
+import select
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import threading
+from collections.abc import Iterable
+from contextlib import suppress
+from importlib import import_module
+from pathlib import Path
+from typing import NoReturn
+
+from trigamma.execution.submission import ADDRESS
+
+
+def start(modules: Iterable[str]) -> subprocess.Popen[bytes]:
+    """Serve this process's jobs for as long as the result's `stdin` stays open."""
+    # A socket's path is limited to about 100 bytes, which a batch system's TMPDIR can exceed.
+    address = Path(tempfile.mkdtemp(prefix="trigamma-", dir="/tmp"), "jobs")
+    with socket.socket(socket.AF_UNIX) as listener:
+        listener.bind(str(address))
+        listener.listen(socket.SOMAXCONN)
+        # As Snakemake would for a job of one thread. A job asks torch for more by itself.
+        threads = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1")
+        launcher = subprocess.Popen(
+            [sys.executable, "-m", __name__, str(listener.fileno()), *modules],
+            stdin=subprocess.PIPE,
+            pass_fds=[listener.fileno()],
+            env=os.environ | threads,
+            start_new_session=True,
+        )
+    os.environ[ADDRESS] = str(address)
+    return launcher
+
+
+def _serve(listener: socket.socket, modules: list[str]) -> NoReturn:
+    gc.disable()
+    for module in ["trigamma.execution.runner", *modules]:
+        # The job that needs a broken library reports it.
+        with suppress(Exception):
+            import_module(module)
+    gc.freeze()
+    gc.enable()
+    signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+    while sys.stdin not in select.select([listener, sys.stdin], [], [])[0]:
+        with listener.accept()[0] as connection:
+            if os.fork() == 0:
+                listener.close()
+                _work(connection)
+    shutil.rmtree(Path(listener.getsockname()).parent)
+    os.killpg(0, signal.SIGKILL)
+    os._exit(0)
+
+
+def _work(connection: socket.socket) -> NoReturn:
+    from trigamma.execution.runner import run_job
+
+    def stop_with_submitter() -> None:
+        connection.recv(1)
+        os._exit(1)
+
+    try:
+        signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        job = json.loads(connection.makefile().readline())
+        threading.Thread(target=stop_with_submitter, daemon=True).start()
+        connection.sendall(bytes([run_job(job)]))
+    finally:
+        os._exit(0)
+
+
+if __name__ == "__main__":
+    _serve(socket.socket(fileno=int(sys.argv[1])), sys.argv[2:])
