@@ -11,6 +11,10 @@ from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
 
+from pydantic_core import PydanticSerializationError, to_jsonable_python
+
+from trigamma.errors import InputError
+
 SOURCE_ROOT = Path(__file__).parent.parent
 # File systems keep coarse times, so a file this young could change again and look the same.
 SETTLED_NS = 2 * 10**9
@@ -81,6 +85,16 @@ class Digests:
                     elif not own:
                         waiting += [f for root in roots for f in module_files(root, module)]
         return digest_json([found[file], sorted(found.values())])
+
+    def dump(self, settings: object) -> Any:
+        """Settings as plain data, with each file and piece of code replaced by its digest."""
+        try:
+            return to_jsonable_python(settings, context=self)
+        except PydanticSerializationError as error:
+            cause: BaseException | None = error
+            while cause and not isinstance(cause, InputError):
+                cause = cause.__cause__
+            raise cause or error from None
 
     def save(self) -> None:
         """Keep what was learnt for the next process."""

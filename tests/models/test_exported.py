@@ -29,7 +29,7 @@ class Attending(nn.Module):
 
     def forward(self, x):
         n = x.shape[0]
-        x = torch.cat([self.token.expand(n, -1, -1), self.patches(x).flatten(2).mT], 1)
+        x = torch.cat([self.token.expand(n, -1, -1), self.patches(x).flatten(2).transpose(1, 2)], 1)
         if not self.batch_first:
             x = x.transpose(0, 1).reshape(5, n * 4).flip(0).reshape(5, n, 4).transpose(0, 1)
         q, k, v = self.qkv(self.norm(x)).reshape(n, 5, 3, 2, 2).permute(2, 0, 3, 1, 4).unbind(0)
@@ -159,7 +159,7 @@ def test_external_data_is_digested_and_must_be_there(export, build, source, tmp_
     assert str(tmp_path) not in before
     data.unlink()
     with pytest.raises(InputError, match=r"m\.data: put that file beside it"):
-        section.model_dump_json(context=Digests())
+        Digests().dump(section)
 
 
 @pytest.mark.parametrize("name", ["m.onnx", "m.pt2"])

@@ -77,17 +77,22 @@ def test_every_form_gives_the_saved_model(form, build, load, tmp_path, pixels, i
     )
 
 
-@pytest.mark.parametrize("options", [{}, LEGACY])
+def test_a_whole_module_in_the_legacy_format_is_refused_with_the_mend(build, load, tmp_path):
+    torch.save(build(), tmp_path / "w.pt", **LEGACY)
+    with pytest.raises(InputError, match=r"whole module .* before 1\.6.*state_dict"):
+        load(**SECTION)
+
+
 @pytest.mark.parametrize("saved_from", ["__main__", "nets"])
 def test_a_whole_module_keeps_its_own_layers(
-    saved_from, options, build, load, source, tmp_path, pixels, inputs, monkeypatch
+    saved_from, build, load, source, tmp_path, pixels, inputs, monkeypatch
 ):
     network = build(classes=2)
     network.head[1] = nn.Tanh()
     with monkeypatch.context() as patch:
         patch.setitem(sys.modules, saved_from, sys.modules[type(network).__module__])
         patch.setattr(type(network), "__module__", saved_from)
-        torch.save(nn.DataParallel(network), tmp_path / "w.pt", **options)
+        torch.save(nn.DataParallel(network), tmp_path / "w.pt")
     np.testing.assert_allclose(load(**SECTION).score(pixels), network(inputs).detach(), atol=1e-6)
     fresh = fresh_classifier(source(**SECTION), CPU).network
     assert repr(fresh) == repr(network)

@@ -81,6 +81,11 @@ def _unpickle(path: Path, home: ModuleType | None) -> object:
             "tensors, and module classes from torch, torchvision, timm or the named architecture, "
             f"are loaded. {CONVERT}"
         )
+    if layers and not zipfile.is_zipfile(path):
+        raise InputError(
+            f"{path} is a whole module in the format of torch before 1.6, which holds its classes' "
+            f"source code and which torch cannot load safely. {CONVERT}"
+        )
     with (
         torch.serialization.safe_globals([(value, name) for name, value in allowed.items()]),
         warnings.catch_warnings(action="ignore"),

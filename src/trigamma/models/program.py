@@ -157,7 +157,8 @@ def _operator(target: str) -> Callable[..., Any]:
         return SIZE_ARITHMETIC[target]
     name, _, overload = target.removeprefix("torch.ops.aten.").partition(".")
     qualified = f"aten::{name}" if overload == "default" else f"aten::{name}.{overload}"
-    if name in NOT_TENSOR_OPERATORS or not torch._C._dispatch_has_kernel(qualified):
+    known = target.startswith("torch.ops.aten.") and name not in NOT_TENSOR_OPERATORS
+    if not known or not torch._C._dispatch_has_kernel(qualified):
         raise InputError(f"it calls {target}, which is not one of torch's tensor operators")
     return getattr(getattr(torch.ops.aten, name), overload)
 

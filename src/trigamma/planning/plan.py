@@ -76,6 +76,8 @@ class Plan:
 
     def stale(self) -> list[str]:
         """The stored tables that this config, these files and this code would not give."""
+        # A model that cannot be found or fetched is reported now, not as a job is described.
+        self._digests.dump(self.config.model.source)
         found = [path for path in self.jobs if Path(path).exists() and not self._holds(path)]
         if self.root.exists():
             self._digests.save()
@@ -84,9 +86,9 @@ class Plan:
     def due(self) -> list[Job]:
         """The jobs whose tables are missing or stale, or made from others that are."""
         due = {path for path in self.jobs if not self._holds(path)}
-        for path in self.jobs:
-            if path not in due and due & set(map(self.path, _record(path)["files"])):
-                due.add(path)
+        sources = {p: set(map(self.path, _record(p)["files"])) for p in self.jobs.keys() - due}
+        while more := {path for path in sources.keys() - due if sources[path] & due}:
+            due |= more
         return [job for path, job in self.jobs.items() if path in due]
 
     def complete(self) -> bool:
@@ -121,7 +123,7 @@ class Plan:
     def _stamp(self, job: Job) -> dict[str, Any]:
         return {
             "format": tables.FORMAT,
-            "settings": to_jsonable_python(job.settings, context=self._digests),
+            "settings": self._digests.dump(job.settings),
             "code": self._digests.code(PACKAGE / "steps" / f"{job.step}.py"),
             "libraries": {name: _version(name) for name in job.libraries},
         }
