@@ -1,6 +1,5 @@
 """`ensemble` beside AutoAttack (standard), on published models and on ones trained here."""
 
-import json
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +8,8 @@ from pyautoattack import AutoAttack
 from benchmarks import harness, reference, robust_models
 from benchmarks.robust_models import Quantise, Recipe, Saturate, normed, pooled, strided, wide
 from trigamma.adversarial.budget import SLACK
+from trigamma.adversarial.craft import craft
+from trigamma.adversarial.methods.ensemble import Ensemble
 from trigamma.data.distances import norms
 
 
@@ -78,9 +79,45 @@ def autoattack(model, seeds, norm, epsilon):
     }
 
 
-def peer_result(name, norm, model, seeds, reuse):
-    path = robust_models.CACHE / f"{name}.{norm}.json"
-    if not (reuse and path.exists()):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(json.dumps(autoattack(model, seeds, norm, epsilon_of(name, norm))))
-    return json.loads(path.read_text())
+def compare(folder, name, norm):
+    model, seeds = load(folder, name)
+    epsilon = epsilon_of(name, norm)
+    peer = autoattack(model, seeds, norm, epsilon)
+    pairs = craft(model, seeds, Ensemble(method="ensemble", norm=norm, epsilon=epsilon))
+    passes = pairs.forward_passes + pairs.backward_passes
+    row = {
+        "Model": name,
+        "Budget": str(pairs.budget),
+        "Seeds": len(seeds),
+        "Verified": CASES[name].verified if norm == "linf" and CASES[name].verified else None,
+        "AutoAttack: robust": sum(peer["reported"]),
+        "as saved": sum(peer["saved"]),
+        "ensemble: robust": int(pairs.resisted.sum()),
+        "Passes": f"{peer['passes'] / 1000:,.0f}k / {passes / 1000:,.1f}k",
+        "Seconds": f"{peer['seconds']:.1f} / {pairs.seconds:.2f}",
+        "Fewer passes": peer["passes"] / passes,
+        "Less time": peer["seconds"] / pairs.seconds,
+    }
+    print(*row.values(), sep=" | ", flush=True)
+    return row
+
+
+def main():
+    parser = harness.options(__doc__)
+    parser.add_argument("--norms", nargs="+", choices=["linf", "l2"], default=["linf", "l2"])
+    parser.add_argument("--models", nargs="+", choices=CASES, default=[*PUBLISHED, *HELD_OUT])
+    options = parser.parse_args()
+    harness.begin(options.threads)
+    for norm in options.norms:
+        rows = [compare(options.reference, name, norm) for name in options.models]
+        print()
+        harness.show(rows)
+        for key in ("AutoAttack: robust", "as saved", "ensemble: robust"):
+            print(f"{key}: {sum(row[key] for row in rows)} in all")
+        for key in ("Fewer passes", "Less time"):
+            ratios = [row[key] for row in rows]
+            print(f"{key}: {harness.geometric_mean(ratios):.0f}×, at worst {min(ratios):.0f}×")
+
+
+if __name__ == "__main__":
+    main()
