@@ -15,8 +15,9 @@ from trigamma.steps.stored import open_card, open_data
 from trigamma.steps.subject import Subject
 from trigamma.tables import Table
 from trigamma.training.changes import Changes
+from trigamma.training.checkpoint import Checkpoint
 from trigamma.training.course import Course
-from trigamma.training.trainer import train
+from trigamma.training.trainer import has_diverged, train
 
 UNTRAINABLE = Phrase(
     "The model was delivered in a form that cannot be trained (5.4.2 b).",
@@ -31,6 +32,7 @@ def run(
     data: Path,
     card: Path,
     trained: Path,
+    fingerprint: str,
     shuffle_labels: bool = False,
     poison: Path | None = None,
     weights: Path | None = None,
@@ -50,10 +52,12 @@ def run(
     seed = int(rng.integers(2**63))
     model = subject.fresh(seed) if course.mode == "retrain" else subject.open(weights)
     progress = Progress(course.recipe.epochs * changes.size(clean), "images")
-    model, log = train(model, clean, course.recipe, rng, changes, progress)
-    diverged = not math.isfinite(log[-1]["loss"])
+    checkpoint = Checkpoint(trained.with_name(f".{trained.name}.checkpoint"), fingerprint)
+    model, log = train(model, clean, course.recipe, rng, changes, progress, checkpoint=checkpoint)
+    diverged = not math.isfinite(log[-1]["loss"]) or has_diverged(model, clean.pixels[:8])
     if diverged and repeat == "model":
         raise InputError("training the model diverged; lower `training.learning_rate`")
     save_weights(model, trained)
+    checkpoint.discard()
     columns = {key: [row[key] for row in log] for key in log[0]}
     return Table.of(columns, diverged=diverged, images=changes.size(clean))

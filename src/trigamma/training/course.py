@@ -1,5 +1,7 @@
 """The data and recipe that a control shares with the poisoned runs beside it."""
 
+from collections.abc import Mapping
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -27,6 +29,15 @@ class Course(Settings):
         """The clean images to train on, and their positions in the split."""
         if not self.part:
             return data, np.arange(len(data))
-        count = int(np.clip(PART * len(data), *PART_LIMITS))
-        rows = np.sort(balanced_order(data.labels, stream(self.seed, "incremental"))[:count])
+        order = balanced_order(data.labels, stream(self.seed, "incremental"))
+        rows = np.sort(order[: self.size({self.split: len(data)})])
         return data[rows], rows
+
+    def size(self, images: Mapping[str, int]) -> int:
+        """The number of clean images, given that of each split."""
+        count = images[self.split]
+        return min(count, int(np.clip(PART * count, *PART_LIMITS))) if self.part else count
+
+    def passes(self, images: Mapping[str, int]) -> int:
+        """The work of one training. Backward counts twice, as the weights need gradients too."""
+        return 3 * self.recipe.epochs * self.size(images)

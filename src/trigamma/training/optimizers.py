@@ -11,6 +11,8 @@ from torch import Tensor
 from torch.optim.adam import adam
 from torch.optim.sgd import sgd
 
+from trigamma.training.recipe import Recipe
+
 
 class Optimizer(ABC):
     """Updates tensors from their `.grad`. A schedule sets `lr` between steps."""
@@ -110,3 +112,11 @@ class SGD(Optimizer):
             nesterov=self.nesterov,
             maximize=False,
         )
+
+
+def optimizer_of(params: Iterable[Tensor], recipe: Recipe) -> Optimizer:
+    """The optimiser that a recipe names."""
+    rate, decay = recipe.learning_rate, recipe.weight_decay
+    if recipe.optimizer in ("sgd", "nesterov"):
+        return SGD(params, rate, recipe.momentum, decay, nesterov=recipe.optimizer == "nesterov")
+    return Adam(params, rate, (recipe.momentum, 0.999), decay, recipe.optimizer == "adamw")

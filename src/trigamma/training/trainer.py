@@ -5,23 +5,34 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
+from torch import Tensor
 
-from trigamma.data.dataset import Dataset
+from trigamma.data.dataset import Dataset, Pixels
 from trigamma.models import task
 from trigamma.models.classifier import Classifier
 from trigamma.models.fast import attempt, channels_last
+from trigamma.models.hardware import pixel_batch
 from trigamma.models.tensors import to_tensor
+from trigamma.randomness import stream
+from trigamma.training.augmentation import augment
 from trigamma.training.changes import Changes
-from trigamma.training.optimizers import SGD, Adam, Optimizer
+from trigamma.training.checkpoint import Checkpoint
+from trigamma.training.layers import Head, unfreeze
+from trigamma.training.optimizers import Optimizer, optimizer_of
+from trigamma.training.own_function import train_with_function
 from trigamma.training.recipe import Recipe
 
-WARM_UP = 0.3
+MOST_KEPT_FEATURES = 2**28
 
-Objective = Callable[[Classifier, torch.Tensor, torch.Tensor], torch.Tensor]
+Objective = Callable[[Classifier, Tensor, Tensor], Tensor]
 """The loss of a model on a batch of images, in levels from 0 to 255, and their labels."""
+Log = list[dict[str, float]]
+_BatchLoss = Callable[[NDArray[np.int64], int], Tensor]
+"""The loss on some rows of the data, in the step of this number."""
 
 
-def cross_entropy(model: Classifier, images: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:
+def cross_entropy(model: Classifier, images: Tensor, labels: Tensor) -> Tensor:
     """The objective of ordinary training."""
     return task.training_loss(model(images), labels)
 
@@ -36,39 +47,138 @@ def train(
     *,
     objective: Objective = cross_entropy,
     companions: Sequence[Optimizer] = (),
-) -> tuple[Classifier, list[dict[str, float]]]:
+    checkpoint: Checkpoint | None = None,
+) -> tuple[Classifier, Log]:
     """The model trained on the data with `changes` laid over it, and a log row for each epoch.
 
     Training stops at the first epoch whose loss is not finite. `companions` step with the model's
-    optimiser, for whatever else the objective learns.
+    optimiser, for whatever else the objective learns. A `checkpoint` holds them and torch's
+    generator, but no other state of the objective. A recipe's own `function` cannot take an
+    objective, so with one its other settings are used.
     """
-    model = _in_fastest_layout(model.eval(), data).train().requires_grad_(True)
-    optimizer = _optimizer(model, recipe)
     changes = changes or Changes.none(data)
-    size = changes.size(data)
-    # Equal batches: a last one of a single image would stop batch norm.
-    batches = max(1, min(math.ceil(size / recipe.batch_size), size // 2))
-    torch.manual_seed(int(rng.integers(2**63)))
-    log = []
-    for epoch in range(recipe.epochs):
-        total = torch.zeros((), device=model.device)
-        for step, rows in enumerate(np.array_split(rng.permutation(size), batches)):
-            done = (epoch * batches + step + 0.5) / (recipe.epochs * batches)
-            optimizer.lr = recipe.learning_rate * _schedule(recipe, done)
-            batch = changes.batch(data, rows)
-            labels = torch.from_numpy(batch.labels).to(model.device)
-            loss = objective(model, to_tensor(batch.pixels, model.device), labels)
-            loss.backward()
-            for each in (optimizer, *companions):
-                each.step()
-            total += loss.detach() * len(rows)
-            progress(len(rows))
-        log.append({"epoch": epoch + 1, "loss": total.item() / size})
-        if not math.isfinite(log[-1]["loss"]):
-            break
+    seed = int(rng.integers(2**63))
+    own = recipe.function and objective is cross_entropy
+    model = model.eval() if own else _in_fastest_layout(model.eval(), data)
+    kept = None
+    if recipe.frozen == "features" and objective is cross_entropy and not own:
+        kept = _on_kept_features(model, data, changes, recipe)
+    unfreeze(model, recipe, data.pixels)
+    torch.manual_seed(seed)
+    if own:
+        log = train_with_function(model, data, changes, recipe, seed)
+    else:
+        loss = kept or _on_images(model, data, changes, recipe, objective, seed)
+        optimizers = [optimizer_of(model.parameters(), recipe), *companions]
+        log = _descend(
+            model, loss, changes.size(data), recipe, seed, optimizers, progress, checkpoint
+        )
     model.memory_format = torch.contiguous_format
     model.to(memory_format=torch.contiguous_format)
     return model.eval().requires_grad_(False), log
+
+
+@torch.no_grad()
+def has_diverged(model: Classifier, examples: Pixels) -> bool:
+    """Whether training has left weights or scores that are not finite."""
+    scores = model(to_tensor(examples, model.device))
+    return not all(tensor.isfinite().all() for tensor in (scores, *model.parameters()))
+
+
+def _descend(
+    model: Classifier,
+    loss_on: _BatchLoss,
+    size: int,
+    recipe: Recipe,
+    seed: int,
+    optimizers: list[Optimizer],
+    progress: Callable[[int], object],
+    checkpoint: Checkpoint | None,
+) -> Log:
+    # Equal batches: a last one of a single image would stop batch norm.
+    batches = max(1, min(math.ceil(size / recipe.batch_size), size // 2))
+    total = torch.zeros((), device=model.device)
+
+    def state() -> list[Tensor]:
+        learnt = [
+            t for each in optimizers for ts in (each.params, *each.state.values()) for t in ts
+        ]
+        return [total, *model.buffers(), *learnt]
+
+    resumed = checkpoint.restore(state(), model.device) if checkpoint else None
+    first, log = (resumed["step"], resumed["log"]) if resumed else (0, [])
+    progress(first * size // batches)
+    order: list[NDArray[np.int64]] = []
+    for step in range(first, recipe.epochs * batches):
+        epoch, batch = divmod(step, batches)
+        if not (batch and order):
+            order = np.array_split(stream(seed, "order", epoch).permutation(size), batches)
+        optimizers[0].lr = recipe.rate_at((step + 0.5) / (recipe.epochs * batches))
+        loss = loss_on(order[batch], step)
+        loss.backward()
+        if recipe.clip_norm:
+            torch.nn.utils.clip_grad_norm_(optimizers[0].params, recipe.clip_norm)
+        for each in optimizers:
+            each.step()
+        total += loss.detach() * len(order[batch])
+        if batch == batches - 1:
+            log.append({"epoch": epoch + 1, "loss": total.item() / size})
+            if not math.isfinite(log[-1]["loss"]):
+                break
+            total.zero_()
+        if checkpoint and checkpoint.due:
+            checkpoint.save(state(), model.device, step=step + 1, log=log)
+        progress(len(order[batch]))
+    return log
+
+
+def _on_images(
+    model: Classifier,
+    data: Dataset,
+    changes: Changes,
+    recipe: Recipe,
+    objective: Objective,
+    seed: int,
+) -> _BatchLoss:
+    def loss(rows: NDArray[np.int64], step: int) -> Tensor:
+        batch = changes.batch(data, rows)
+        images = to_tensor(batch.pixels, model.device)
+        labels = torch.from_numpy(batch.labels).to(model.device)
+        if recipe.augmentation:
+            rng = stream(seed, "augmentation", step)
+            images = augment(images, recipe.augmentation, rng).round_().byte()
+        if objective is cross_entropy:
+            return _smoothed_loss(model(images), labels, recipe)
+        return objective(model, images, labels)
+
+    return loss
+
+
+def _on_kept_features(
+    model: Classifier, data: Dataset, changes: Changes, recipe: Recipe
+) -> _BatchLoss | None:
+    """Frozen features are the same in every epoch, so they are computed once."""
+    head, size = Head(model, data.pixels), changes.size(data)
+    if recipe.augmentation or not head.is_linear:
+        return None
+    if size * head.features_of(data.pixels[:1]).numel() > MOST_KEPT_FEATURES:
+        return None
+    parts = np.array_split(np.arange(size), math.ceil(size / pixel_batch(data.shape, model.device)))
+    batches = (changes.batch(data, rows) for rows in parts)
+    pairs = [(head.features_of(b.pixels), torch.from_numpy(b.labels)) for b in batches]
+    features, labels = (torch.cat(column).to(model.device) for column in zip(*pairs, strict=True))
+    return lambda rows, _step: _smoothed_loss(head.layer(features[rows]), labels[rows], recipe)
+
+
+def _smoothed_loss(scores: Tensor, labels: Tensor, recipe: Recipe) -> Tensor:
+    loss = task.training_loss(scores, labels)
+    if not recipe.label_smoothing:
+        return loss
+    if labels.ndim == 2:
+        even = task.training_loss(scores, torch.full_like(scores, 0.5))
+    else:
+        even = -scores.log_softmax(1).mean()
+    return torch.lerp(loss, even, recipe.label_smoothing)
 
 
 def _in_fastest_layout(model: Classifier, data: Dataset) -> Classifier:
@@ -76,21 +186,3 @@ def _in_fastest_layout(model: Classifier, data: Dataset) -> Classifier:
     with torch.no_grad():
         expected = model(levels)
     return attempt(channels_last, model, levels, expected) or model
-
-
-def _optimizer(model: Classifier, recipe: Recipe) -> Optimizer:
-    rate, decay = recipe.learning_rate, recipe.weight_decay
-    if recipe.optimizer == "sgd":
-        return SGD(model.parameters(), rate, recipe.momentum, decay)
-    betas = (recipe.momentum, 0.999)
-    return Adam(model.parameters(), rate, betas, decay, decoupled=recipe.optimizer == "adamw")
-
-
-def _schedule(recipe: Recipe, done: float) -> float:
-    if recipe.schedule == "constant":
-        return 1.0
-    if recipe.schedule == "one_cycle":
-        if done < WARM_UP:
-            return done / WARM_UP
-        done = (done - WARM_UP) / (1 - WARM_UP)
-    return (1 + math.cos(math.pi * done)) / 2
