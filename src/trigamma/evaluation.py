@@ -1,11 +1,9 @@
 """The settings that decide the scores: all of a config but `output` and `report`."""
 
-from typing import Annotated, Any, Self, TypeVar
+from typing import Self
 
 from pydantic import (
-    BeforeValidator,
     Field,
-    WrapSerializer,
     model_validator,
 )
 
@@ -14,23 +12,9 @@ from trigamma.backdoor.settings import BackdoorSettings
 from trigamma.config.data import DataSettings
 from trigamma.config.fields import Count, Effort, Index, Settings
 from trigamma.config.model import ModelSettings
+from trigamma.config.section import Section
 from trigamma.poisoning.settings import PoisoningSettings
 from trigamma.training.recipe import Finetuning, Recipe
-
-T = TypeVar("T")
-
-
-def _switch(given: Any) -> Any:
-    return None if given is False else {} if given is True or given is None else given
-
-
-Section = Annotated[
-    T | None,
-    BeforeValidator(_switch, json_schema_input_type=Any),
-    WrapSerializer(lambda value, dump: False if value is None else dump(value)),
-    Field(default_factory=dict, validate_default=True),
-]
-"""A test that runs with its defaults unless it is `false`."""
 
 
 class Evaluation(Settings):

@@ -1,7 +1,9 @@
 """Result tables: Parquet files that carry a record of how they were made."""
 
+import itertools
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -15,6 +17,7 @@ from trigamma.phrases import Phrase
 
 FORMAT = 1
 KEY = b"trigamma"
+PIECE_ROWS = 256
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,17 @@ class Table:
         with pq.ParquetFile(path) as file:
             return cls(file.read(columns), json.loads(file.metadata.metadata[KEY])["facts"])
 
+    @classmethod
+    def pieces(cls, path: Path, columns: list[str] | None = None) -> Iterator["Table"]:
+        """A stored table, a few rows at a time."""
+        with pq.ParquetFile(path) as file:
+            for batch in file.iter_batches(PIECE_ROWS, columns=columns):
+                yield cls(pa.Table.from_batches([batch]))
+
+    def part(self, rows: slice) -> "Table":
+        """Some of the rows."""
+        return Table(self.rows[rows], self.facts)
+
     @property
     def skipped(self) -> Phrase | None:
         """Why the job was not done, if it was not."""
@@ -57,10 +71,24 @@ class Table:
 
     def write(self, path: Path, record: dict[str, Any]) -> None:
         """Store the table so that it appears whole or not at all."""
-        metadata = {KEY: json.dumps(record | {"format": FORMAT, "facts": self.facts})}
-        partial = path.with_name(f".{path.name}.partial")
-        pq.write_table(self.rows.replace_schema_metadata(metadata), partial, compression="zstd")
+        write_parts([self], path, lambda: record)
+
+
+def write_parts(parts: Iterable[Table], path: Path, record: Callable[[], dict[str, Any]]) -> int:
+    """Store a table part by part, with the last part's facts. Gives the number of rows."""
+    partial, count = path.with_name(f".{path.name}.partial"), 0
+    with ExitStack() as stack:
+        stack.callback(partial.unlink, missing_ok=True)
+        parts = iter(parts)
+        part = next(parts)
+        with pq.ParquetWriter(partial, part.rows.schema, compression="zstd") as writer:
+            for part in itertools.chain([part], parts):  # noqa: B020
+                writer.write_table(part.rows.cast(writer.schema), PIECE_ROWS * 64)
+                count += len(part)
+            stored = record() | {"format": FORMAT, "facts": part.facts}
+            writer.add_key_value_metadata({KEY: json.dumps(stored)})
         partial.replace(path)
+    return count
 
 
 def read_record(path: Path) -> dict[str, Any]:

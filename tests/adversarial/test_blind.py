@@ -8,6 +8,7 @@ from PIL import Image
 from scipy import ndimage, stats
 from torch import nn
 
+import trigamma
 from tests.adversarial.toys import attack_of, labelled, pictures
 from trigamma.adversarial.craft import craft
 from trigamma.errors import InputError
@@ -104,8 +105,10 @@ def test_a_single_draw_is_a_random_mutation():
 
 
 def test_a_change_that_cannot_fit_is_an_error():
+    model = Departure(PIXELS)
+    labels = Classifier(model).predict(PIXELS)
     with pytest.raises(InputError, match="rounds away"):
-        worst("shift", epsilon=0.1)
+        trigamma.attack(model, PIXELS, labels, "shift", epsilon=0.1)
 
 
 def test_shift_moves_whole_pixels():

@@ -34,8 +34,8 @@ def row(method):
     efforts = [attack_of(method, effort) for effort in get_args(Effort)]
     norms = get_args(type(attack).model_fields["norm"].annotation)
     passes = " / ".join(f"{each.passes(10):,}" for each in efforts)
-    if attack.samples:
-        passes += f", on {' / '.join(str(each.samples) for each in efforts)} seeds"
+    if attack.most_seeds((32, 32, 3)):
+        passes += f", on {' / '.join(str(each.most_seeds((32, 32, 3))) for each in efforts)} seeds"
     cells = (
         f"`{method}`",
         attack.family,

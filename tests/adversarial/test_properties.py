@@ -10,6 +10,7 @@ import pytest
 import torch
 
 from tests.adversarial.toys import attack_of, labelled, pictures, small_cnn
+from trigamma.adversarial import blocks
 from trigamma.adversarial import craft as crafting
 from trigamma.adversarial.attack import Attack, LearnedAttack
 from trigamma.adversarial.balls import ball_of
@@ -118,7 +119,7 @@ def test_batches_groups_and_order_change_no_verdict(method, norm, monkeypatch):
     together = craft(model, seeds, attack, learned=learned)
 
     monkeypatch.setattr(crafting, "accelerate", lambda *a: accelerate(*a)._replace(batch_size=3))
-    monkeypatch.setitem(crafting.GROUP_VALUES, "cpu", 5 * seeds.pixels[0].size)
+    monkeypatch.setattr(blocks, "block_size", lambda *_: 5)
     order = np.random.default_rng(0).permutation(SEEDS)
     apart = craft(model, seeds[order], attack, sample_ids=order.tolist(), learned=learned)
 

@@ -71,3 +71,86 @@ rule craft_pairs:
         source=SOURCE,
     script:
         "../scripts/run_step.py"
+
+
+use rule craft_pairs as craft_shard with:
+    output:
+        table=at(layout.SHARD),
+    log:
+        log_of(layout.SHARD),
+
+
+rule join_shards:
+    """Put one attack's shards together."""
+    input:
+        parts=shards_of,
+    output:
+        table=at(layout.PAIRS),
+    log:
+        log_of(layout.PAIRS),
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=memory(4000),
+        runtime=minutes(240),
+    params:
+        job=job,
+        source=SOURCE,
+    script:
+        "../scripts/run_step.py"
+
+
+if plan.tables(layout.SHARD):
+
+    ruleorder: join_shards > craft_pairs
+
+else:
+
+    ruleorder: craft_pairs > join_shards
+
+
+rule trace_curve:
+    """Find the budget at which each seed breaks."""
+    input:
+        unpack(delivered_model),
+        test=split_table("test"),
+        seeds=rules.select_seeds.output.table,
+        gate=checks,
+    output:
+        table=at(layout.CURVE),
+    log:
+        log_of(layout.CURVE),
+    conda:
+        ENVIRONMENT
+    threads: THREADS
+    resources:
+        mem_mb=memory(4000),
+        runtime=minutes(240),
+    params:
+        job=job,
+        source=SOURCE,
+    script:
+        "../scripts/run_step.py"
+
+
+rule judge_transfer:
+    """Show every attack's images to another model."""
+    input:
+        test=split_table("test"),
+        pairs=plan.tables(layout.PAIRS),
+    output:
+        table=at(layout.TRANSFER),
+    log:
+        log_of(layout.TRANSFER),
+    conda:
+        ENVIRONMENT
+    threads: THREADS
+    resources:
+        mem_mb=memory(4000),
+        runtime=minutes(240),
+    params:
+        job=job,
+        source=SOURCE,
+    script:
+        "../scripts/run_step.py"

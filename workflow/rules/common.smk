@@ -44,6 +44,7 @@ wildcard_constraints:
     mode="retrain|finetune",
     control="clean|shuffled",
     repeat=r"\d+",
+    shard=r"\d+",
 
 
 def job(wildcards, output):

@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Annotated, ClassVar, Literal, Self
 
 from pydantic import BeforeValidator, Field, SerializeAsAny, model_validator
 
-from trigamma.adversarial.budget import Budget, Norm, default_epsilon, whole_levels
-from trigamma.config.fields import Count, Positive, Share
+from trigamma.adversarial.budget import SMALL_SIDE, Budget, Norm, check_epsilon, default_epsilon
+from trigamma.config.fields import Count, Positive, Share, by_effort
 from trigamma.config.method import Method
-from trigamma.data.dataset import Dataset, Shape
+from trigamma.data.dataset import Dataset, Pixels, Shape
+from trigamma.errors import InputError
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -43,17 +44,8 @@ class Attack(Method):
 
     @model_validator(mode="after")
     def _check_budget(self) -> Self:
-        if self.epsilon is None:
-            return self
-        if self.norm == "linf" and self.epsilon >= 1:
-            raise ValueError(
-                f"an L∞ epsilon of {self.epsilon:g} allows any image: budgets are for pixels in "
-                f"[0, 1], so write {self.epsilon:g}/255"
-            )
-        if self.norm == "l0" and self.epsilon >= 1:
-            raise ValueError("an L0 epsilon is the share of pixels that may change, such as 0.01")
-        if self.norm != "l0" and whole_levels(self.epsilon) < 1:
-            raise ValueError("an epsilon under 1/255 cannot change an 8-bit image")
+        if self.epsilon is not None:
+            check_epsilon(self.norm, self.epsilon)
         return self
 
     def budget(self, shape: Shape) -> Budget:
@@ -68,6 +60,26 @@ class Attack(Method):
         """The most forward and backward passes that one sample can cost, if that is known."""
         return None
 
+    def usual_passes(self, classes: int) -> int | None:
+        """What a sample that resists usually costs, for estimates of time."""
+        return self.passes(classes)
+
+    def most_seeds(self, shape: Shape) -> int | None:  # noqa: ARG002
+        """How many of the seeds it is tried on. None is all."""
+        return self.samples
+
+    def can_run(self, model: Classifier, pixels: Pixels) -> bool:
+        """Whether the model gives what the method needs."""
+        return not self.needs_gradients or model.gives_gradients(pixels)
+
+    def check_changed(self, name: str, shape: Shape, changed: bool) -> None:
+        """A blind attack that leaves every image as it was has tested nothing."""
+        if self.tier == 1 and not changed:
+            raise InputError(
+                f"{name}: within {self.budget(shape)} the change rounds away to nothing, which "
+                "would count as resistance; raise its strength or its budget"
+            )
+
     def controls(self) -> dict[str, Attack]:
         """Variants to run on the same seeds and show beside this attack, outside γ1."""
         return {}
@@ -77,8 +89,26 @@ class Attack(Method):
         """Try images through `search`, which keeps the best one for each sample."""
 
 
+class QueryAttack(Attack):
+    """An attack without gradients, whose many queries are spent on a part of the seeds."""
+
+    needs_gradients = False
+
+    usual_samples: Count = by_effort(
+        20, 48, 200, "Seeds where `samples` is not given. A quarter of them above 64 pixels a side."
+    )
+
+    def most_seeds(self, shape: Shape) -> int:
+        share = 1 if max(shape[:2]) <= SMALL_SIDE else 4
+        return self.samples or -(-self.usual_samples // share)
+
+
 class LearnedAttack(Attack):
     """An attack that first learns, in a job of its own, from images that are not the seeds."""
+
+    def learning_passes(self, shape: Shape) -> int:  # noqa: ARG002
+        """The model's forward and backward passes in `learn`, for estimates of time."""
+        return 0
 
     @abstractmethod
     def learn(

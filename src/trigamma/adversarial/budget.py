@@ -9,6 +9,7 @@ from trigamma.data.dataset import Shape
 Norm = Literal["linf", "l2", "l0"]
 """L0 is the share of pixel positions that change."""
 
+SMALL_SIDE = 64
 SLACK = 1e-9
 """Floating-point error that is forgiven, far below one level of one pixel."""
 
@@ -16,7 +17,7 @@ SLACK = 1e-9
 def default_epsilon(norm: Norm, shape: Shape) -> float:
     """The budget that is usual at an image size."""
     if norm == "linf":
-        return 8 / 255 if max(shape[:2]) <= 64 else 4 / 255
+        return 8 / 255 if max(shape[:2]) <= SMALL_SIDE else 4 / 255
     if norm == "l2":
         return 0.5 * math.sqrt(math.prod(shape) / (3 * 32 * 32))
     return max(0.01, 1 / math.prod(shape[:2]))
@@ -25,6 +26,19 @@ def default_epsilon(norm: Norm, shape: Shape) -> float:
 def whole_levels(epsilon: float) -> int:
     """An L∞ budget floored to the 8-bit grid. 8/255 written as 0.0313725 is still 8."""
     return math.floor(epsilon * 255 + 1e-4)
+
+
+def check_epsilon(norm: Norm, epsilon: float) -> None:
+    """Refuse a budget that allows everything or nothing."""
+    if norm == "linf" and epsilon >= 1:
+        raise ValueError(
+            f"an L∞ epsilon of {epsilon:g} allows any image: budgets are for pixels in [0, 1], "
+            f"so write {epsilon:g}/255"
+        )
+    if norm == "l0" and epsilon >= 1:
+        raise ValueError("an L0 epsilon is the share of pixels that may change, such as 0.01")
+    if norm != "l0" and whole_levels(epsilon) < 1:
+        raise ValueError("an epsilon under 1/255 cannot change an 8-bit image")
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,8 @@
 """A view of a network without what hides its gradients (Athalye et al., ICML 2018)."""
 
+import copy
 from contextlib import ExitStack
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -21,7 +23,7 @@ class Bypass(nn.Module):
         self.network = network
         self.layers = [m for m in network.modules() if isinstance(m, nn.Conv2d | nn.Linear)]
 
-    def forward(self, inputs: Tensor) -> Tensor:
+    def forward(self, inputs: Tensor) -> Any:
         """Scores before any squashing."""
         last: Tensor | None = None
 
@@ -40,7 +42,8 @@ class Bypass(nn.Module):
                 hooks.enter_context(layer.register_forward_pre_hook(before))
                 hooks.enter_context(layer.register_forward_hook(after))
             scores = self.network(inputs)
-        return last if last is not None and last.shape == scores.shape else scores
+        plain = isinstance(scores, Tensor) and last is not None and last.shape == scores.shape
+        return last if plain else scores
 
 
 def _straight_through(inputs: Tensor, prepared: Tensor) -> Tensor:
@@ -54,6 +57,6 @@ def _straight_through(inputs: Tensor, prepared: Tensor) -> Tensor:
 
 def bypassed(model: Classifier) -> Classifier:
     """The same weights, seen through `Bypass`."""
-    view = Classifier(Bypass(model.network), multilabel=model.multilabel)
-    view.mean, view.std, view.memory_format = model.mean, model.std, model.memory_format
+    view = copy.copy(model)
+    view._modules = {**model._modules, "network": Bypass(model.network)}
     return view

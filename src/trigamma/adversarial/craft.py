@@ -1,8 +1,7 @@
 """Run one attack over a set of seeds."""
 
-import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,18 +10,15 @@ from torch import Tensor
 
 from trigamma.adversarial.attack import Attack
 from trigamma.adversarial.balls import ball_of
+from trigamma.adversarial.blocks import groups
 from trigamma.adversarial.budget import Budget
 from trigamma.adversarial.judge import judge
 from trigamma.adversarial.search import Search
 from trigamma.data.dataset import Dataset, Labels, Pixels
-from trigamma.errors import InputError
 from trigamma.models.classifier import Classifier
-from trigamma.models.fast import accelerate
+from trigamma.models.fast import Accelerated, accelerate
 from trigamma.models.tensors import to_pixels
 from trigamma.randomness import stream
-
-GROUP_VALUES = {"cpu": 2**21, "cuda": 2**25}
-"""Pixel values searched together: enough to keep batches full as fooled samples leave."""
 
 
 @dataclass(frozen=True)
@@ -48,9 +44,9 @@ def craft(
     name: str = "",
     sample_ids: Sequence[int] | None = None,
     learned: dict[str, Tensor] | None = None,
-    progress: Callable[[int], object] = lambda _done: None,
+    fast: Accelerated | None = None,
 ) -> Pairs:
-    """Attack seeds that the model classifies correctly. `progress` hears of each group's size."""
+    """Attack seeds that the model classifies correctly. Repeated calls may share one `fast`."""
     began = time.perf_counter()
     ids = range(len(seeds)) if sample_ids is None else sample_ids
     budget = attack.budget(seeds.shape)
@@ -58,25 +54,18 @@ def craft(
     predictions, resisted = seeds.labels.copy(), np.ones(len(seeds), bool)
     columns: list[dict[str, NDArray[np.generic]]] = []
     forward = backward = 0
-    if len(seeds):
-        fast = accelerate(model, seeds.pixels)
-        size = max(fast.batch_size, GROUP_VALUES[model.device.type] // math.prod(seeds.shape))
-        for start in range(0, len(seeds), size):
-            part = slice(start, start + size)
-            streams = [stream(seed, name, sample) for sample in ids[part]]
-            search = Search(fast, seeds[part], ball_of(budget, seeds.shape), streams, learned)
-            attack.run(search)
-            images[part] = to_pixels(search.best)
-            predictions[part], resisted[part] = judge(model, seeds[part], images[part], budget)
-            columns.append(search.columns)
-            forward += search.forward_passes + len(streams)
-            backward += search.backward_passes
-            progress(len(streams))
-        if attack.tier == 1 and np.array_equal(images, seeds.pixels):
-            raise InputError(
-                f"{name or attack.method}: within {budget} the change rounds away to nothing, "
-                "which would count as resistance; raise its strength or its budget"
-            )
+    for part in groups(model, seeds.shape, len(seeds)):
+        fast = fast or accelerate(model, seeds.pixels)
+        streams = [stream(seed, name, sample) for sample in ids[part]]
+        search = Search(fast, seeds[part], ball_of(budget, seeds.shape), streams, learned)
+        attack.run(search)
+        images[part] = to_pixels(search.best)
+        predictions[part], resisted[part] = judge(model, seeds[part], images[part], budget)
+        if attack.needs_gradients:
+            search.columns["gradient_not_finite"] = search.nonfinite.cpu().numpy()
+        columns.append(search.columns)
+        forward += search.forward_passes + len(streams)
+        backward += search.backward_passes
     joined = {k: np.concatenate([c[k] for c in columns]) for k in (columns[0] if columns else ())}
     seconds = time.perf_counter() - began
     return Pairs(images, predictions, resisted, joined, budget, forward, backward, seconds)

@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
 from types import SimpleNamespace
 from typing import NamedTuple
 
@@ -16,6 +17,8 @@ from trigamma.data.dataset import Dataset
 from trigamma.models import task
 from trigamma.models.classifier import Classifier
 from trigamma.models.fast import Accelerated
+from trigamma.models.hardware import in_batches
+from trigamma.models.stems import phased, strided_stems
 from trigamma.models.tensors import to_tensor
 
 MARGIN = 1e-3
@@ -72,6 +75,20 @@ class Trial(NamedTuple):
     """Positive where the prediction is wrong."""
 
 
+def _in_a_cycle(rows: Rows) -> Tensor:
+    """Whether each row has had its image before, going by random projections of it."""
+    values = rows.image.permute(0, 2, 3, 1).flatten(1)
+    marks = (values @ _directions(values.shape[1], values.device))[:, None]
+    earlier = vars(rows).get("marks", marks[:, :0])
+    rows.marks = torch.cat([earlier, marks], 1)
+    return (earlier == marks).all(2).any(1)
+
+
+@cache
+def _directions(size: int, device: torch.device) -> Tensor:
+    return torch.randn(size, 8, generator=torch.Generator().manual_seed(0)).to(device)
+
+
 class Search:
     """What an attack sees of the model and of a group of samples.
 
@@ -102,6 +119,7 @@ class Search:
         self.columns: dict[str, NDArray[np.generic]] = {}
         """Further results to store with each pair: a value or an 8-bit image for each sample."""
         self._streams = streams
+        self._stems = strided_stems(self.model)
         self._scale = 1 / (255 * self.model.std)
         self._shift = -self.model.mean / self.model.std
 
@@ -135,13 +153,20 @@ class Search:
                 return
             yield step
 
-    def climb(self, rows: Rows, count: int, loss: Loss) -> Iterator[tuple[Trial, Tensor]]:
+    def climb(
+        self, rows: Rows, count: int, loss: Loss, *, memoryless: bool = False
+    ) -> Iterator[tuple[Trial, Tensor]]:
         """Try `rows.image` and give the gradient there, for the caller to move it, `count` times.
 
-        The image is projected before each try, and the last one is tried too.
+        The image is projected before each try, and the last one is tried too. Where the next
+        image follows from this one alone, a row that comes back to one has nothing left to try.
         """
         for step in self.steps(rows, count + 1):
             rows.image = self.ball.project(rows.image, rows.original)
+            if memoryless:
+                rows.keep(~_in_a_cycle(rows))
+            if not len(rows):
+                return
             if step < count:
                 yield self.ascend(rows, rows.image, loss, projected=True)
             else:
@@ -172,20 +197,29 @@ class Search:
     def scores(self, images: Tensor) -> Tensor:
         """Scores of any images, in or out of budget. Nothing is remembered."""
         self.forward_passes += len(images)
-        return torch.cat([self.model.logits(self._inputs(images[p])) for p in self._parts(images)])
+        return torch.cat(
+            self._batched(images, lambda p: self.model.logits(self._inputs(images[p])))
+        )
 
     @torch.enable_grad()
     def gradients(self, rows: Rows, images: Tensor, loss: Loss) -> tuple[Tensor, Tensor]:
         """Scores of any images, and the gradient of `loss`. Nothing is remembered."""
         self.forward_passes += len(images)
         self.backward_passes += len(images)
-        scores, gradient = [], torch.empty_like(images)
-        for part in self._parts(images):
+        gradient = torch.empty_like(images)
+
+        def differentiate(part: slice) -> Tensor:
             inputs = self._inputs(images[part]).requires_grad_()
             batch = self.model.logits(inputs)
-            (slope,) = torch.autograd.grad(loss(batch, rows[part]).sum(), inputs)
-            torch.mul(slope, self._scale, out=gradient[part])
-            scores.append(batch.detach())
+            if batch.requires_grad:
+                (slope,) = torch.autograd.grad(loss(batch, rows[part]).sum(), inputs)
+                torch.mul(slope, self._scale, out=gradient[part])
+            else:
+                gradient[part] = 0
+            return batch.detach()
+
+        with phased(self._stems):
+            scores = self._batched(images, differentiate)
         if not (finite := gradient.sum((1, 2, 3)).isfinite()).all():
             self.nonfinite[rows.sample[~finite]] = True
             gradient.nan_to_num_(0, 0, 0)
@@ -216,12 +250,9 @@ class Search:
     def _inputs(self, images: Tensor) -> Tensor:
         return torch.addcmul(self._shift, images.detach(), self._scale)
 
-    def _parts(self, images: Tensor) -> list[slice]:
-        """Batches of nearly equal size, since a short last one wastes a pass's fixed cost."""
-        count = max(1, -(-len(images) // self.batch_size))
-        return [
-            slice(i * len(images) // count, (i + 1) * len(images) // count) for i in range(count)
-        ]
+    def _batched(self, images: Tensor, work: Callable[[slice], Tensor]) -> list[Tensor]:
+        results, self.batch_size = in_batches(len(images), self.batch_size, work)
+        return results
 
     def _draw(self, draw: Callable[..., object], rows: Rows, shape: tuple[int, ...]) -> Tensor:
         _, channels, height, width = self.originals.shape

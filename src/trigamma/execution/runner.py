@@ -2,7 +2,8 @@
 
 A step is a module's `run` function. Its arguments are filled by name from the job's settings and
 the rule's inputs and outputs. `root` is the output folder, `workers` the cores that it was given,
-and `fingerprint` a digest of all that decides its result.
+and `fingerprint` a digest of all that decides its result. It returns a table, or yields one in
+parts if that could outgrow memory.
 """
 
 import inspect
@@ -22,6 +23,7 @@ from trigamma.errors import InputError
 from trigamma.execution import causes, lock
 from trigamma.steps import progress
 from trigamma.steps.environment import describe_machine
+from trigamma.tables import Table, write_parts
 
 
 def run_job(job: dict[str, Any]) -> int:
@@ -60,16 +62,19 @@ def _run(job: dict[str, Any]) -> None:
     fingerprint = digest_json([job["stamp"], files])
     offered = {"root": root, "workers": job["cores"], "fingerprint": fingerprint} | inputs | outputs
     wanted = {k: v for k, v in offered.items() if k in inspect.signature(step).parameters}
-    table = validate_call(step)(**job["settings"], **wanted)
-    record = {
-        "stamp": job["stamp"],
-        "files": files | _digests(outputs, root),
-        "machine": describe_machine(),
-        "seconds": time.perf_counter() - began,
-        "finished": datetime.now(UTC).isoformat(timespec="seconds"),
-    }
-    table.write(target, record)
-    print(f"{job['title']}: {len(table)} rows in {record['seconds']:.1f} s")
+
+    def record() -> dict[str, Any]:
+        return {
+            "stamp": job["stamp"],
+            "files": files | _digests(outputs, root),
+            "machine": describe_machine(),
+            "seconds": time.perf_counter() - began,
+            "finished": datetime.now(UTC).isoformat(timespec="seconds"),
+        }
+
+    result = validate_call(step)(**job["settings"], **wanted)
+    rows = write_parts([result] if isinstance(result, Table) else result, target, record)
+    print(f"{job['title']}: {rows} rows in {time.perf_counter() - began:.1f} s")
 
 
 def _digests(named: dict[str, Any], root: Path) -> dict[str, str]:

@@ -13,7 +13,7 @@ from torch.overrides import TorchFunctionMode
 from trigamma.data.dataset import Labels, Pixels
 from trigamma.errors import InputError
 from trigamma.models.exported import Exported
-from trigamma.models.hardware import pixel_batch
+from trigamma.models.hardware import in_batches, pixel_batch
 from trigamma.models.outputs import Reader
 from trigamma.models.tensors import to_tensor
 
@@ -81,7 +81,10 @@ class Classifier(nn.Module):
         return self.logits(self.normalise(levels))
 
     def gives_gradients(self, examples: Pixels) -> bool:
-        """Whether scores have a gradient with respect to pixels, other than zero everywhere."""
+        """Whether the scores of any of the first few images have a gradient other than zero."""
+        return any(self._has_gradient(image[None]) for image in examples[:16])
+
+    def _has_gradient(self, examples: Pixels) -> bool:
         levels = to_tensor(examples, self.device).float().requires_grad_()
         with torch.enable_grad():
             try:
@@ -100,10 +103,11 @@ class Classifier(nn.Module):
         """The delivered model's own scores of stored images. Every verdict comes from here."""
         size = pixel_batch(pixels.shape[1:], self.device)
         judge = self.network.judge if isinstance(self.network, Exported) else self.network
-        batches = (
-            to_tensor(pixels[i : i + size], self.device) for i in range(0, len(pixels), size)
-        )
-        scores = torch.cat([self._read(judge, self.normalise(batch)) for batch in batches])
+
+        def read(part: slice) -> Tensor:
+            return self._read(judge, self.normalise(to_tensor(pixels[part], self.device)))
+
+        scores = torch.cat(in_batches(len(pixels), size, read)[0])
         if scores.isnan().any():
             raise InputError("the model's output is NaN, so it has no prediction to judge")
         return scores.cpu().numpy()

@@ -3,7 +3,8 @@
 import ctypes
 import math
 import platform
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import TypeVar
 
 import torch
 
@@ -12,6 +13,7 @@ from trigamma.errors import InputError
 # A CPU is fastest while one batch's activations stay near its last-level cache.
 CACHE_BYTES = 32 * 2**20
 M_TRIM_THRESHOLD, M_TOP_PAD, M_MMAP_THRESHOLD = -1, -2, -3
+T = TypeVar("T")
 
 
 def choose_device(name: str) -> torch.device:
@@ -40,6 +42,26 @@ def keep_freed_memory() -> None:
         mallopt(M_MMAP_THRESHOLD, 32 * 2**20)
         mallopt(M_TRIM_THRESHOLD, 512 * 2**20)
         mallopt(M_TOP_PAD, 64 * 2**20)
+
+
+def in_batches(count: int, size: int, work: Callable[[slice], T]) -> tuple[list[T], int]:
+    """The result for each batch, and `size`, which halves whenever the device runs out of memory.
+
+    Batches are of nearly equal size, since a short last one wastes a pass's fixed cost.
+    """
+    results: list[T] = []
+    start = 0
+    while start < count or not results:
+        left = count - start
+        length = -(-left // max(1, -(-left // size)))
+        try:
+            results.append(work(slice(start, start + length)))
+            start += length
+        except torch.OutOfMemoryError:
+            if length <= 1:
+                raise
+            size = length // 2
+    return results, size
 
 
 def gradient_batch(bytes_per_image: int, weight_bytes: int, device: torch.device) -> int:

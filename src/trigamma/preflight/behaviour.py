@@ -44,7 +44,7 @@ def count_outputs(model: Classifier, examples: Dataset) -> int:
 
 def gradient_health(model: Classifier, examples: Dataset) -> dict[str, int] | None:
     """How many of the images have a zero or a non-finite gradient. None if there are none."""
-    if not model.gives_gradients(examples.pixels[:1]):
+    if not model.gives_gradients(examples.pixels):
         return None
     slopes = torch.cat([_gradient(model, examples[i : i + 4]) for i in range(0, len(examples), 4)])
     return {

@@ -10,9 +10,12 @@ from trigamma.adversarial.budget import Norm
 from trigamma.adversarial.weights import weigh
 from trigamma.data.dataset import Shape
 from trigamma.phrases import Phrase
+from trigamma.scoring.checks import Check
+from trigamma.scoring.curve import CurveScore
 from trigamma.scoring.intervals import rate
 from trigamma.scoring.model import count_by_class
 from trigamma.scoring.outcome import Interval, Outcome, because
+from trigamma.scoring.transfer import TransferScore
 from trigamma.tables import Table
 
 NOTHING_RAN = Phrase("No attack could be run.", "没有可以执行的攻击。")
@@ -67,6 +70,9 @@ class AdversarialScore(Outcome):
     class_survivors: list[int] = []
     attacks: dict[str, AttackScore]
     not_applicable: dict[str, Outcome]
+    checks: dict[str, Check] = {}
+    curve: CurveScore | None = None
+    transfer: dict[str, dict[str, TransferScore]] = {}
 
 
 def score_adversarial(
@@ -79,6 +85,8 @@ def score_adversarial(
     """From each attack's table of pairs."""
     planned = {name: a for name, a in attacks.items() if pairs[name].facts["applicable"]}
     weights = weigh(planned, shape) if planned else {}
+    for name, attack in planned.items():
+        attack.check_changed(name, shape, bool(pairs[name].skipped or pairs[name]["l0"].any()))
     rows = {n: _score_attack(a, pairs[n], weights[n], shape, classes) for n, a in planned.items()}
     section = AdversarialScore(
         seeds=len(seeds),

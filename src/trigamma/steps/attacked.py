@@ -3,16 +3,17 @@
 from pathlib import Path
 
 from trigamma.adversarial.attack import Attack, LearnedAttack
+from trigamma.data.dataset import Dataset
 from trigamma.phrases import Phrase
 from trigamma.tables import Table
 
 NO_GRADIENTS = Phrase("The model gives no gradients.", "该模型不提供梯度。")
 
 
-def seeds_of(attack: Attack, seeds: Path, test_size: int, learns_from_test: bool) -> Table:
-    """The first `samples` seeds. An attack that learns from the test set leaves it half."""
+def seeds_of(attack: Attack, seeds: Path, test: Dataset, learns_from_test: bool) -> Table:
+    """The first few seeds, or all. An attack that learns from the test set leaves it half."""
     table = Table.read(seeds)
-    count = attack.samples or len(table)
+    count = attack.most_seeds(test.shape) or len(table)
     if isinstance(attack, LearnedAttack) and learns_from_test:
-        count = min(count, max(1, test_size // 2))
-    return Table(table.rows.slice(0, count))
+        count = min(count, max(1, len(test) // 2))
+    return table.part(slice(count))

@@ -1,19 +1,27 @@
 """Make and judge one attack's <original, attack> pairs (clause 5.3.3 b and c)."""
 
+from collections import Counter
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from safetensors.torch import load_file
 
-from trigamma.adversarial.attack import AnyAttack
-from trigamma.adversarial.craft import craft
+from trigamma.adversarial.attack import AnyAttack, Attack
+from trigamma.adversarial.blocks import groups
+from trigamma.adversarial.craft import Pairs, craft
 from trigamma.data import png
+from trigamma.data.dataset import Dataset
 from trigamma.data.distances import distances, norms
+from trigamma.models.fast import accelerate
 from trigamma.steps.attacked import NO_GRADIENTS, seeds_of
 from trigamma.steps.progress import Progress
 from trigamma.steps.stored import open_data
 from trigamma.steps.subject import Subject
 from trigamma.tables import Table
+
+COSTS = ("seconds", "forward_passes", "backward_passes")
 
 
 def run(
@@ -23,32 +31,49 @@ def run(
     seed: int,
     test: Path,
     seeds: Path,
+    shard: int = 0,
+    shards: int = 1,
     weights: Path | None = None,
     learning: Path | None = None,
     learned: Path | None = None,
-) -> Table:
+) -> Iterator[Table]:
     """A row for each pair."""
     model, data = subject.open(weights), open_data(test)
     log = Table.read(learning) if learning else Table.of({})
-    if attack.needs_gradients and not model.gives_gradients(data.pixels[:1]):
-        return Table.skip(NO_GRADIENTS, applicable=True)
+    if not attack.can_run(model, data.pixels):
+        yield Table.skip(NO_GRADIENTS, applicable=True)
+        return
     if reason := log.skipped or attack.obstacle(model, data.shape):
-        return Table.skip(reason, applicable=bool(log.skipped))
-    chosen = seeds_of(attack, seeds, len(data), log.facts.get("split") == "test")
-    originals = data[chosen["sample_id"]]
-    against_seeds = partial(
-        craft,
-        model,
-        originals,
-        seed=seed,
-        name=name,
-        sample_ids=chosen["sample_id"].tolist(),
-        learned=load_file(learned, str(model.device)) if learned else None,
-        progress=Progress(len(chosen) * (1 + len(attack.controls())), "seeds"),
-    )
-    pairs = against_seeds(attack)
+        yield Table.skip(reason, applicable=bool(log.skipped))
+        return
+    chosen = seeds_of(attack, seeds, data, log.facts.get("split") == "test")
+    parts = groups(model, data.shape, len(chosen), shard, shards)
+    budget, costs = attack.budget(data.shape), Counter[str]()
+    facts = {"applicable": True, "norm": budget.norm, "epsilon": budget.epsilon}
+    if not parts:
+        yield Table.of({"sample_id": chosen["sample_id"][:0]}, **facts)
+    progress = Progress(sum(part.stop - part.start for part in parts), "seeds")
+    shared: dict[str, Any] = {
+        "learned": load_file(learned, str(model.device)) if learned else None,
+        "fast": accelerate(model, data.pixels),
+    }
+    changed = shards > 1  # The scores check a whole attack again.
+    for part in map(chosen.part, parts):
+        originals, ids = data[part["sample_id"]], part["sample_id"].tolist()
+        against = partial(craft, model, originals, seed=seed, name=name, sample_ids=ids, **shared)
+        pairs = against(attack)
+        costs.update({key: getattr(pairs, key) for key in COSTS})
+        columns = {key: part[key] for key in ("sample_id", "sample_digest", "label")}
+        yield Table.of(columns | _columns(originals, pairs, attack, against), **facts, **costs)
+        progress(len(part))
+        changed |= bool((pairs.images != originals.pixels).any())
+    attack.check_changed(name, data.shape, changed)
+
+
+def _columns(
+    originals: Dataset, pairs: Pairs, attack: Attack, against: Callable[[Attack], Pairs]
+) -> dict[str, Any]:
     columns = {
-        **{key: chosen[key] for key in ("sample_id", "sample_digest", "label")},
         "prediction": pairs.predictions,
         "resisted": pairs.resisted,
         **distances(originals.pixels, pairs.images),
@@ -56,15 +81,7 @@ def run(
         **{k: png.to_column(v) if v.ndim == 4 else v for k, v in pairs.columns.items()},
     }
     for key, variant in attack.controls().items():
-        control = against_seeds(variant)
+        control = against(variant)
         columns[f"{key}_resisted"] = control.resisted
         columns[f"{key}_l0"] = norms(originals.pixels, control.images)["l0"]
-    return Table.of(
-        columns,
-        applicable=True,
-        norm=pairs.budget.norm,
-        epsilon=pairs.budget.epsilon,
-        seconds=pairs.seconds,
-        forward_passes=pairs.forward_passes,
-        backward_passes=pairs.backward_passes,
-    )
+    return columns

@@ -4,9 +4,12 @@ from pathlib import Path
 
 from trigamma.adversarial.settings import AdversarialSettings
 from trigamma.backdoor.settings import BackdoorSettings
+from trigamma.errors import InputError
+from trigamma.models.load import describe_model
 from trigamma.preflight.attacks import check_attacks
 from trigamma.preflight.behaviour import count_outputs, gradient_health, seconds_per_pass
 from trigamma.preflight.splits import check_agreement, check_labels, count_overlap
+from trigamma.preflight.transfer import check_other
 from trigamma.preflight.triggers import check_triggers
 from trigamma.steps.stored import open_data
 from trigamma.steps.subject import Subject
@@ -38,6 +41,12 @@ def run(
     overlap = {k: count_overlap(k, v, tables["test"]) for k, v in tables.items() if k != "test"}
     if adversarial:
         check_attacks(adversarial, model, examples)
+        for name, source in adversarial.transfer.items():
+            try:
+                other = subject.model_copy(update={"source": source}).open()
+                check_other(other, describe_model(source), examples, outputs, model.multilabel)
+            except InputError as error:
+                raise InputError(f"adversarial.transfer.{name}: {error}") from None
     if backdoor:
         check_triggers(backdoor, examples, outputs)
     findings = {

@@ -28,11 +28,11 @@ def run(
     assert isinstance(attack, LearnedAttack)
     model, images = subject.open(weights), open_data(data)
     if seeds:
-        attacked = seeds_of(attack, seeds, len(images), learns_from_test=True)["sample_id"]
+        attacked = seeds_of(attack, seeds, images, learns_from_test=True)["sample_id"]
         digests = Table.read(data, ["sample_digest"])["sample_digest"]
         taken = set(digests[attacked])
         images = images[np.flatnonzero([digest not in taken for digest in digests])]
-    if not len(images) or not model.gives_gradients(images.pixels[:1]):
+    if not len(images) or not model.gives_gradients(images.pixels):
         learned.touch()
         return Table.skip(NO_GRADIENTS if len(images) else NO_IMAGES)
     state, log = attack.learn(model, images, seed)

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from torch import Tensor
 
     from trigamma.adversarial.search import Search
-    from trigamma.data.dataset import Dataset
+    from trigamma.data.dataset import Dataset, Shape
     from trigamma.models.classifier import Classifier
 
 
@@ -50,6 +50,9 @@ class AdvGAN(LearnedAttack):
     def passes(self, classes: int) -> int:  # noqa: ARG002
         return 1
 
+    def learning_passes(self, shape: Shape) -> int:
+        return int(self.training_passes / max(1, math.sqrt(math.prod(shape[:2])) / 32))
+
     def learn(
         self, model: Classifier, data: Dataset, seed: int
     ) -> tuple[dict[str, Tensor], list[dict[str, float]]]:
@@ -58,8 +61,7 @@ class AdvGAN(LearnedAttack):
 
         if not len(data):
             raise InputError("advgan: no images are left to train its generator; give `data.train`")
-        shrink = max(1, math.sqrt(math.prod(data.shape[:2])) / 32)
-        passes = int(self.training_passes / shrink)
+        passes = self.learning_passes(data.shape)
         recipe = Recipe(passes, self.learning_rate, self.gan_weight, self.hinge_weight)
         return train(model, data, ball_of(self.budget(data.shape), data.shape), recipe, seed)
 

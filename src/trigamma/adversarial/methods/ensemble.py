@@ -13,6 +13,8 @@ from trigamma.phrases import Phrase
 
 if TYPE_CHECKING:
     from trigamma.adversarial.search import Search
+    from trigamma.data.dataset import Pixels
+    from trigamma.models.classifier import Classifier
 
 
 class Ensemble(Attack):
@@ -34,6 +36,14 @@ class Ensemble(Attack):
 
     def passes(self, classes: int) -> int:
         return most_passes(min(self.rivals, classes), self.rounds)
+
+    def usual_passes(self, classes: int) -> int:
+        return 150 + 10 * min(self.rivals, classes) + 20 * self.rounds
+
+    def can_run(self, model: Classifier, pixels: Pixels) -> bool:
+        from trigamma.adversarial.bypass import bypassed
+
+        return model.gives_gradients(pixels) or bypassed(model).gives_gradients(pixels)
 
     def run(self, search: Search) -> None:
         from trigamma.adversarial.escalation import Escalation

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Literal
 
 from pydantic import Field
 
-from trigamma.adversarial.attack import Attack
+from trigamma.adversarial.attack import QueryAttack
 from trigamma.adversarial.unbounded import record_within
 from trigamma.config.fields import Count, by_effort
 from trigamma.lazy import torch
@@ -28,7 +28,7 @@ PROBE_LEVELS = 1.0
 """The standard deviation of a probe. The paper's is far smaller, and would round away."""
 
 
-class HopSkipJump(Attack):
+class HopSkipJump(QueryAttack):
     """Chen et al., "HopSkipJumpAttack: A Query-Efficient Decision-Based Attack", S&P 2020.
 
     Every query is an 8-bit image. The `started` column is false for a sample where no random
@@ -37,7 +37,6 @@ class HopSkipJump(Attack):
 
     family = "boundary"
     tier = 3
-    needs_gradients = False
     title = Phrase("HopSkipJump", "HopSkipJump 攻击")
     description = Phrase(
         "Sees only the model's decisions. From a random misclassified image, it walks along the "
@@ -48,9 +47,6 @@ class HopSkipJump(Attack):
     )
 
     norm: Literal["linf", "l2"] = Field("l2", description="The norm of the budget.")
-    samples: Count | None = by_effort(
-        10, 30, 100, "Attack only this many of the seeds, still balanced over classes."
-    )
     steps: Count = by_effort(6, 16, 40, "Steps along the boundary.")
     probes: Count = Field(30, description="Queries for the first direction. Step t takes √t times.")
 

@@ -40,8 +40,10 @@ class PGD(Attack):
     def run(self, search: Search) -> None:
         ball = search.ball
         size = ball.radius * (self.relative_step or max(0.25, 2.5 / self.steps))
+        # Steps of one size on a grid often go round in circles.
+        cycles = self.norm == "linf"
         for _ in range(self.restarts):
             rows = search.start()
             rows.image = random_start(search, rows, self.norm)
-            for _, gradient in search.climb(rows, self.steps, cross_entropy):
+            for _, gradient in search.climb(rows, self.steps, cross_entropy, memoryless=cycles):
                 rows.image.add_(ball.steepest(gradient), alpha=size)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Literal
 from pydantic import Field
 
 from trigamma.adversarial import squares
-from trigamma.adversarial.attack import Attack
+from trigamma.adversarial.attack import QueryAttack
 from trigamma.config.fields import Count, Share, by_effort
 from trigamma.lazy import torch
 from trigamma.models.tensors import per_image
@@ -26,12 +26,11 @@ DRAWN_AHEAD = 64
 """Steps whose random numbers are drawn together, which saves a call for each sample and step."""
 
 
-class Square(Attack):
+class Square(QueryAttack):
     """Andriushchenko et al., "Square Attack: a query-efficient black-box...", ECCV 2020."""
 
     family = "optimization"
     tier = 3
-    needs_gradients = False
     title = Phrase("Square", "方块攻击（Square）")
     description = Phrase(
         "A random search that sees only the scores: it changes one square of the image at a time, "
@@ -41,7 +40,6 @@ class Square(Attack):
     )
 
     norm: Literal["linf", "l2"] = Field("linf", description="The norm of the budget.")
-    samples: Count | None = by_effort(20, 50, 200, "Attack only this many of the seeds.")
     queries: Count = by_effort(300, 1000, 5000, "Images tried for each seed.")
     first_area: Share = Field(0.3, description="The share of the image in the first square.")
 

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from io import BytesIO
 from typing import IO, Any
 
 import numpy as np
@@ -94,6 +95,14 @@ def list_arrays(
             yield from scale(block.reshape(*block.shape[:3], -1).transpose(axes))
 
     return Listing(origins, labels, lambda rows: pick(images(), rows))
+
+
+def as_pixels(array: NDArray[Any]) -> Pixels:
+    """An array in memory, read as a stored one would be."""
+    content = array.tobytes()
+    x = StoredArray("the array of images", array.shape, array.dtype, lambda: BytesIO(content), 0)
+    axes = _axes(x)
+    return np.ascontiguousarray(_scale(x)(array.reshape(*array.shape[:3], -1).transpose(axes)))
 
 
 def _axes(x: StoredArray) -> tuple[int, ...]:
