@@ -37,6 +37,7 @@ BASE = {
     "adversarial": False,
     "poisoning": False,
     "backdoor": False,
+    "coverage": False,
     "report": {"languages": ["en"], "formats": ["html"]},
 }
 
@@ -68,10 +69,7 @@ class Workspace:
 
     def configure(self, **sections):
         """Write the config. A section that is None is left out."""
-        from trigamma.evaluation import Evaluation
-
-        base = BASE | ({"coverage": False} if "coverage" in Evaluation.model_fields else {})
-        given = {key: value for key, value in (base | sections).items() if value is not None}
+        given = {key: value for key, value in (BASE | sections).items() if value is not None}
         self.config.write_text(yaml.safe_dump(given, allow_unicode=True, sort_keys=False))
         return self
 

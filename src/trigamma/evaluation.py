@@ -13,6 +13,7 @@ from trigamma.config.data import DataSettings
 from trigamma.config.fields import Count, Effort, Index, Settings
 from trigamma.config.model import ModelSettings
 from trigamma.config.section import Section
+from trigamma.coverage.settings import CoverageSettings
 from trigamma.poisoning.settings import PoisoningSettings
 from trigamma.training.recipe import Finetuning, Recipe
 
@@ -33,6 +34,7 @@ class Evaluation(Settings):
     adversarial: Section[AdversarialSettings]
     poisoning: Section[PoisoningSettings]
     backdoor: Section[BackdoorSettings]
+    coverage: Section[CoverageSettings]
 
     @model_validator(mode="after")
     def _check_training(self) -> Self:

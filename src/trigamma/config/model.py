@@ -97,6 +97,11 @@ class ModelSource(Settings):
         return form_of(self.architecture)
 
     @property
+    def classifies(self) -> bool:
+        """Whether the model gives classes, and not boxes or masks."""
+        return self.task in ("multiclass", "multilabel")
+
+    @property
     def published(self) -> bool:
         """Whether the weights, and so the preprocessing and classes, come with the architecture."""
         return self.weights is None and not self.train and not self.form.exported

@@ -8,6 +8,7 @@ from pydantic import BaseModel
 
 from trigamma.scoring.adversarial import AdversarialScore
 from trigamma.scoring.backdoor import BackdoorScore
+from trigamma.scoring.coverage import CoverageScore
 from trigamma.scoring.model import ModelScore
 from trigamma.scoring.poisoning import PoisoningScore
 from trigamma.tables import FORMAT
@@ -33,6 +34,7 @@ class Summary(BaseModel):
     adversarial: AdversarialScore | None = None
     poisoning: PoisoningScore | None = None
     backdoor: BackdoorScore | None = None
+    coverage: CoverageScore | None = None
 
     def to_rows(self) -> pa.Table:
         """A row for each single number, measured or not."""

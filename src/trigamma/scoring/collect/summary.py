@@ -3,7 +3,7 @@
 from trigamma import layout
 from trigamma.evaluation import Evaluation
 from trigamma.results import Results
-from trigamma.scoring.collect import adversarial, backdoor, poisoning
+from trigamma.scoring.collect import adversarial, backdoor, coverage, poisoning
 from trigamma.scoring.model import score_model
 from trigamma.scoring.summary import Summary
 
@@ -15,4 +15,5 @@ def summarise(config: Evaluation, results: Results) -> Summary:
         adversarial=adversarial.collect(config, results),
         poisoning=poisoning.collect(config, results),
         backdoor=backdoor.collect(config, results),
+        coverage=coverage.collect(config, results),
     )
