@@ -103,7 +103,7 @@ def _oracle(task: str, model: Classifier, data: Dataset, settings: Generation) -
 
 
 def _obstacle(attack: Attack, model: Classifier, data: Dataset) -> Phrase | None:
-    if attack.needs_gradients and not model.gives_gradients(data.pixels[:1]):
+    if not attack.can_run(model, data.pixels[:1]):
         return NO_GRADIENTS
     return attack.obstacle(model, data.shape)
 
