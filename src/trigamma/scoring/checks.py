@@ -30,7 +30,8 @@ MISLED = Phrase(
     "Gradients misled on {count} of {seeds} seeds, so their search was extended.",
     "{seeds} 个样本中有 {count} 个的梯度具有误导性，已对其加强搜索。",
 )
-MOST_MISLED = 0.25
+MOST_MISLED = 0.5
+"""The ensemble is quick to doubt gradients: on an ordinary model, for one seed in five."""
 
 
 class Check(Outcome):

@@ -53,14 +53,13 @@ def run(
     if not parts:
         yield Table.of({"sample_id": chosen["sample_id"][:0]}, **facts)
     progress = Progress(sum(part.stop - part.start for part in parts), "seeds")
-    shared: dict[str, Any] = {
-        "learned": load_file(learned, str(model.device)) if learned else None,
-        "fast": accelerate(model, data.pixels),
-    }
+    state = load_file(learned, str(model.device)) if learned else None
+    fast = accelerate(model, data.pixels)
+    prepared = partial(craft, model, seed=seed, name=name, learned=state, fast=fast)
     changed = shards > 1  # The scores check a whole attack again.
     for part in map(chosen.part, parts):
         originals, ids = data[part["sample_id"]], part["sample_id"].tolist()
-        against = partial(craft, model, originals, seed=seed, name=name, sample_ids=ids, **shared)
+        against = partial(prepared, originals, sample_ids=ids)
         pairs = against(attack)
         costs.update({key: getattr(pairs, key) for key in COSTS})
         columns = {key: part[key] for key in ("sample_id", "sample_digest", "label")}
