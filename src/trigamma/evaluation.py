@@ -1,6 +1,6 @@
 """The settings that decide the scores: all of a config but `output` and `report`."""
 
-from typing import Self
+from typing import Any, Self
 
 from pydantic import (
     Field,
@@ -13,9 +13,11 @@ from trigamma.config.data import DataSettings
 from trigamma.config.fields import Count, Effort, Index, Settings
 from trigamma.config.model import ModelSettings
 from trigamma.config.section import Section
-from trigamma.coverage.settings import CoverageSettings
+from trigamma.coverage.settings import BLIND_MUTATORS, CoverageSettings, is_random
 from trigamma.poisoning.settings import PoisoningSettings
 from trigamma.training.recipe import Finetuning, Recipe
+
+CLASSIFIER_TESTS = ("adversarial", "poisoning", "backdoor")
 
 
 class Evaluation(Settings):
@@ -35,6 +37,38 @@ class Evaluation(Settings):
     poisoning: Section[PoisoningSettings]
     backdoor: Section[BackdoorSettings]
     coverage: Section[CoverageSettings]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _follow_task(cls, given: Any) -> Any:
+        """A detector or a segmenter gets only coverage, with mutators that need no class scores."""
+        model = given.get("model") if isinstance(given, dict) else None
+        if not isinstance(model, dict) or model.get("task") not in ("detection", "segmentation"):
+            return given
+        coverage = {} if given.get("coverage") in (None, True) else given["coverage"]
+        if isinstance(coverage, dict):
+            coverage = {"mutators": BLIND_MUTATORS} | coverage
+        return dict.fromkeys(CLASSIFIER_TESTS, False) | given | {"coverage": coverage}
+
+    @model_validator(mode="after")
+    def _check_task(self) -> Self:
+        if self.model.classifies:
+            return self
+        task = f"`model.task: {self.model.task}`"
+        for section in (*CLASSIFIER_TESTS, "hardening"):
+            if getattr(self, section, None):
+                raise ValueError(f"`{section}` does not apply to {task}; remove it")
+        if self.model.expected_accuracy is not None:
+            raise ValueError(f"no accuracy is measured for {task}; remove `expected_accuracy`")
+        if not self.coverage:
+            raise ValueError(f"coverage is the only test for {task}; remove `coverage: false`")
+        for name, mutator in self.coverage.mutators.items():
+            if not is_random(mutator):
+                raise ValueError(
+                    f"coverage.mutators.{name} needs class scores, which {task} does not give; "
+                    "use noise and interference methods, without `draws`"
+                )
+        return self
 
     @model_validator(mode="after")
     def _check_training(self) -> Self:

@@ -73,7 +73,7 @@ def delivered_model(wildcards):
 
 def checks(wildcards):
     """Long jobs wait for the checks, but do not rerun because the checks did."""
-    return [ancient(at(layout.PREFLIGHT)), ancient(at(layout.ACCURACY))]
+    return [ancient(path) for path in plan.tables(layout.PREFLIGHT) + plan.tables(layout.ACCURACY)]
 
 
 def course_data(pattern):

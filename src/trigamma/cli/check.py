@@ -22,13 +22,14 @@ def check(context: typer.Context, config: ConfigFile, cores: Cores = "all") -> N
     settings = workflow.read_config(config, context.args)
     results = Results(Path(settings.output))
     # A model that is yet to be trained has no accuracy to check.
-    last = layout.PREFLIGHT if settings.model.train else layout.ACCURACY
+    has_accuracy = settings.model.classifies and not settings.model.train
+    last = layout.ACCURACY if has_accuracy else layout.PREFLIGHT
     workflow.call(config, results.root, cores, context.args, str(results.path(last)))
     if workflow.is_dry(context.args):
         return
     checked = results.table(layout.PREFLIGHT)
     findings = list(zip(checked["check"], checked["finding"], strict=True))
-    if not settings.model.train:
+    if has_accuracy:
         findings.append(("clean accuracy", f"{results.table(last)['accuracy'][0]:.1%}"))
     print()
     show_pairs(findings)

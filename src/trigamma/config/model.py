@@ -76,13 +76,16 @@ class ModelSource(Settings):
     interpolation: Literal["nearest", "bilinear", "bicubic", "lanczos"] | None = Field(
         None, description="How images are resized. Default: the model's own, or bilinear."
     )
-    task: Literal["multiclass", "multilabel"] = Field(
-        "multiclass", description="Whether an image has one class, or any number of them."
+    task: Literal["multiclass", "multilabel", "detection", "segmentation"] = Field(
+        "multiclass",
+        description="Whether an image gets one class, any number of them, boxes or a mask. "
+        "Detectors and segmenters are tested for coverage only.",
     )
     thresholds: Annotated[list[Threshold], BeforeValidator(_listed)] | None = Field(
         None,
         description="The probability above which a multi-label or one-output model finds a class: "
-        "one value or one a class. Default: 0.5.",
+        "one value or one a class. For a detector, the score above which a box counts. "
+        "Default: 0.5.",
     )
     output_key: Index | str | None = Field(
         None, description="Which of several outputs holds the scores, by position or name."
@@ -149,6 +152,16 @@ class ModelSource(Settings):
             )
         if self.revision and not self.repository:
             raise ValueError("`revision` applies only to a model read from the Hugging Face hub")
+        return self
+
+    @model_validator(mode="after")
+    def _suit_task(self) -> Self:
+        if not self.classifies and (self.train or self.form.exported or self.form.kind == "timm"):
+            raise ValueError(
+                f"`task: {self.task}` needs a trained model from code, torchvision: or hf:"
+            )
+        if not self.classifies and len(self.thresholds or ()) > 1:
+            raise ValueError(f"`task: {self.task}` takes one value as `thresholds`")
         return self
 
     @model_validator(mode="after")

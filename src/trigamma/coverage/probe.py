@@ -14,6 +14,7 @@ from trigamma.coverage.structure import Site, parse
 from trigamma.data.dataset import Pixels
 from trigamma.errors import InputError
 from trigamma.models.classifier import Classifier
+from trigamma.models.dense import DenseReader
 from trigamma.models.fast import Accelerated, accelerate
 from trigamma.models.hardware import pixel_batch
 from trigamma.models.tensors import to_tensor
@@ -51,9 +52,11 @@ class Probe:
         """The delivered model's."""
         self.fast = Accelerated(model, pixel_batch(examples.shape[1:], model.device), [])
         self._taps = self.structure.sites
-        fast = accelerate(model, examples)
-        if (sites := parse(fast.model, example).sites) == self.structure.sites:
-            self.fast, self._taps = fast, sites
+        # A faster copy is checked by its class scores, which boxes and masks are not.
+        if not isinstance(model.reader, DenseReader):
+            fast = accelerate(model, examples)
+            if (sites := parse(fast.model, example).sites) == self.structure.sites:
+                self.fast, self._taps = fast, sites
         self.batch_size = 1 if self.structure.one_by_one else self.fast.batch_size
         owners = {site.place.module for site in self._taps}
         owners |= {place.module for place in self.structure.unread}

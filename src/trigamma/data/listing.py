@@ -15,7 +15,7 @@ class Listing:
     """Where each image is, and its label as given."""
 
     origins: list[str]
-    labels: GivenLabels
+    labels: GivenLabels | None
     images: Callable[[Sequence[int]], Iterable[Stored]]
     """The images at some ascending positions, a few in memory at a time."""
 

@@ -17,7 +17,7 @@ from trigamma.data.forms.folder import list_folder
 from trigamma.data.forms.idx import list_idx
 from trigamma.data.forms.manifest import list_manifest
 from trigamma.data.forms.npz import list_npz
-from trigamma.data.labels import map_labels
+from trigamma.data.labels import Mapped, map_labels
 from trigamma.data.listing import Listing
 from trigamma.data.spec import InputSpec
 from trigamma.data.store import check_size, decode_named, store
@@ -53,7 +53,7 @@ def read_dataset(
     """
     with _naming(source):
         listing = _list(source, spec)
-        mapped = map_labels(listing.labels, spec, listing.origins, source.labels)
+        mapped = _map(listing, source, spec)
         digests = store(listing, spec, target, workers, progress)
     return Catalogue(
         mapped.labels, digests, listing.origins, mapped.inferred_classes, mapped.class_names
@@ -64,7 +64,7 @@ def sample_dataset(source: DataSource, spec: InputSpec, count: int) -> Dataset:
     """At most `count` images, spread evenly over the data set. No others are decoded."""
     with _naming(source):
         listing = _list(source, spec)
-        labels = map_labels(listing.labels, spec, listing.origins, source.labels).labels
+        labels = _map(listing, source, spec).labels
         rows = np.linspace(0, len(labels) - 1, min(count, len(labels))).astype(int).tolist()
         images = []
         for stored, row in zip(listing.images(rows), rows, strict=True):
@@ -73,19 +73,28 @@ def sample_dataset(source: DataSource, spec: InputSpec, count: int) -> Dataset:
     return Dataset(np.stack(np.broadcast_arrays(*images)), labels[rows])
 
 
+def _map(listing: Listing, source: DataSource, spec: InputSpec) -> Mapped:
+    if listing.labels is None or not spec.labelled:
+        return Mapped(np.full(len(listing.origins), -1), None, None)
+    return map_labels(listing.labels, spec, listing.origins, source.labels)
+
+
 def _list(source: DataSource, spec: InputSpec) -> Listing:
     match source.format:
         case "parquet":
             from trigamma.data.forms.parquet import list_parquet
 
-            listing = list_parquet(source, spec.multilabel)
+            listing = list_parquet(source, spec.multilabel, spec.labelled)
+        case "folder":
+            listing = list_folder(source, spec.multilabel, spec.labelled)
+        case "npz":
+            listing = list_npz(source, spec.multilabel, spec.labelled)
         case "torchvision":
             from trigamma.data.forms.builtin import list_builtin
 
             listing = list_builtin(source, spec.multilabel)
         case form:
-            readers = {"folder": list_folder, "npz": list_npz, "idx": list_idx}
-            listing = readers.get(form, list_manifest)(source, spec.multilabel)
+            listing = (list_idx if form == "idx" else list_manifest)(source, spec.multilabel)
     if not listing.origins:
         raise InputError("it holds no images; name class folders, a manifest or a file of images")
     limits.enforce(len(listing.origins), limits.IMAGES, "images", "use a part of them")

@@ -17,3 +17,5 @@ class InputSpec(Settings):
     classes: list[list[str]] | None = None
     """For each output, the names that it goes by. The first is the one shown."""
     multilabel: bool = False
+    labelled: bool = True
+    """False for a detector or a segmenter: no label is needed, and every image gets -1."""

@@ -23,6 +23,10 @@ from trigamma.models.class_names import aliases
 from trigamma.models.weights import load_weights, refuse_misfit
 
 WEIGHT_FILES = ("model.safetensors", "model.safetensors.index.json", "pytorch_model.bin")
+AUTO_MODELS = {
+    "detection": "AutoModelForObjectDetection",
+    "segmentation": "AutoModelForSemanticSegmentation",
+}
 # What torchvision's builders change when they are given published weights.
 AS_PUBLISHED = {
     "googlenet": {"transform_input": True, "aux_logits": False, "init_weights": True},
@@ -35,13 +39,20 @@ def from_torchvision(source: ModelSource, published: bool) -> Built:
     from torchvision import models
 
     name, _, tag = source.form.name.partition(".")
-    if name not in models.list_models(models):
-        raise InputError(f"model.architecture: torchvision has no classifier called '{name}'")
+    if name not in models.list_models(
+        models if source.classifies else getattr(models, source.task)
+    ):
+        kind = "classifier" if source.classifies else f"{source.task} model"
+        hint = "; check `model.task`" if name in models.list_models() else ""
+        raise InputError(f"model.architecture: torchvision has no {kind} called '{name}'{hint}")
     choices = models.get_model_weights(name).__members__
     if tag and tag not in choices:
         raise InputError(f"model.architecture: the weights of {name} are {', '.join(choices)}")
     if not published:
         arguments: dict[str, Any] = dict(AS_PUBLISHED.get(name, {})) if tag else {}
+        if not source.classifies:
+            # Otherwise a backbone is downloaded, only to be overwritten.
+            arguments["weights_backbone"] = None
         if tag and name.startswith("vit_"):
             arguments["image_size"] = choices[tag].meta["min_size"][0]
         network = models.get_model(name, **arguments | source.arguments)
@@ -49,13 +60,18 @@ def from_torchvision(source: ModelSource, published: bool) -> Built:
         return Built(network, InputSpec(size=(side, side) if side else None))
     weights = choices[tag]
     steps = weights.transforms()
+    network = models.get_model(name, weights=weights, progress=False, **source.arguments)
+    if source.task == "detection":
+        # These resize and normalise for themselves.
+        return Built(network, InputSpec(), [0], [1])
+    if source.task == "segmentation":
+        return Built(network, InputSpec(size=_pair(steps.resize_size[0])), steps.mean, steps.std)
     spec = InputSpec(
         size=(steps.crop_size[0], steps.crop_size[-1]),
         resize=steps.resize_size[0],
         interpolation=steps.interpolation.value,
         classes=aliases(weights.meta["categories"]),
     )
-    network = models.get_model(name, weights=weights, progress=False, **source.arguments)
     return Built(network, spec, steps.mean, steps.std)
 
 
@@ -138,7 +154,12 @@ def from_transformers(source: ModelSource, published: bool) -> Built:
         raise InputError(f"model.arguments: {source.form.name} has no {', '.join(unknown)}")
     # A config may name an attention kernel to fetch from the hub, which is code.
     config._attn_implementation = None
-    auto = transformers.AutoModelForImageClassification
+    auto = getattr(transformers, AUTO_MODELS.get(source.task, "AutoModelForImageClassification"))
+    if type(config) not in auto._model_mapping:
+        raise InputError(
+            f"model.task: transformers has no {source.task} model of type '{config.model_type}'; "
+            "set `task` to multiclass, detection or segmentation"
+        )
     channels = getattr(config, "num_channels", None)
     if not published:
         network = auto.from_config(config, trust_remote_code=False)
@@ -158,7 +179,8 @@ def from_transformers(source: ModelSource, published: bool) -> Built:
     refuse_misfit(
         source.form.name,
         missing=sorted(loading["missing_keys"]),
-        unused=sorted(loading["unexpected_keys"]),
+        # A frozen batch norm, such as DETR's, has no use for its counter.
+        unused=sorted(k for k in loading["unexpected_keys"] if "num_batches_tracked" not in k),
         misshapen=sorted(k if isinstance(k, str) else k[0] for k in loading["mismatched_keys"]),
     )
     classes = aliases([config.id2label[index] for index in range(config.num_labels)])
@@ -166,7 +188,11 @@ def from_transformers(source: ModelSource, published: bool) -> Built:
     if not (folder / "preprocessor_config.json").exists():
         return built
     processor = transformers.AutoImageProcessor.from_pretrained(folder, trust_remote_code=False)
-    return _as_processed(built, processor)
+    built = _as_processed(built, processor)
+    if source.classifies:
+        return built
+    # A crop would cut objects off, so the whole picture is brought to the size.
+    return built._replace(input=built.input.model_copy(update={"resize": None}))
 
 
 def _as_processed(built: Built, processor: Any) -> Built:

@@ -13,6 +13,7 @@ from trigamma.models.build import delivered, untrained
 from trigamma.models.built import Built
 from trigamma.models.card import ModelCard
 from trigamma.models.classifier import Classifier
+from trigamma.models.dense import BoxReader, MaskReader
 from trigamma.models.exported import Exported
 from trigamma.models.outputs import Reader
 from trigamma.models.weights import load_weights
@@ -66,7 +67,8 @@ def _wrap(source: ModelSource, built: Built) -> Classifier:
         )
     bgr = source.channel_order == "bgr" if source.channel_order else built.bgr
     multilabel = source.task == "multilabel"
-    reader = Reader(multilabel, source.thresholds, source.output_key, source.probabilities)
+    read = {"detection": BoxReader, "segmentation": MaskReader}.get(source.task, Reader)
+    reader = read(multilabel, source.thresholds, source.output_key, source.probabilities)
     if bgr:
         mean, std = mean[::-1], std[::-1]
     return Classifier(built.network, mean, std, multilabel, reader=reader, bgr=bgr)
@@ -103,6 +105,7 @@ def _input(source: ModelSource, built: Built) -> InputSpec:
             "interpolation": source.interpolation or own.interpolation,
             "classes": own.classes,
             "multilabel": source.task == "multilabel",
+            "labelled": source.classifies,
         }
     )
 

@@ -17,6 +17,9 @@ def jobs(config: Evaluation) -> Iterator[Job]:
         if source := getattr(config.data, split):
             settings = {"source": source, "classes": config.data.classes}
             yield Job(layout.DATA, {"split": split}, "read_data", settings, ("pillow",))
+    if not config.model.classifies:
+        yield Job(layout.PREFLIGHT, {}, "preflight_dense", {"subject": subject})
+        return
     tests = {"adversarial": config.adversarial, "backdoor": config.backdoor}
     yield Job(layout.PREFLIGHT, {}, "preflight", {"subject": subject, **tests})
     if config.model.train:

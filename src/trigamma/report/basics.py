@@ -30,6 +30,11 @@ def annex(case: Case) -> Grid:
         classes=len(clean.classes),
         accuracy=number(clean.clean_accuracy, clean.clean_accuracy_interval),
     )
+    if not model.classifies:
+        size = Phrase(
+            "{n} test images of {s[2]}×{s[0]}×{s[1]} pixels, without labels.",
+            "测试图像 {n} 幅，尺寸 {s[2]}×{s[0]}×{s[1]}，未使用标注。",
+        ).fill(n=clean.images, s=case.results.shape)
     trained = Phrase("The model was trained as part of this test.", "该模型在本次测试中训练得到。")
     function = lines(model.description or words.NOT_SUPPLIED, trained if model.train else None)
     rows: list[Row] = [

@@ -1,7 +1,7 @@
 """The report, from its first page to its last."""
 
 from trigamma.phrases import Phrase
-from trigamma.report import basics
+from trigamma.report import basics, dense
 from trigamma.report.case import Case
 from trigamma.report.document import Block, Cell, Document, Grid, Heading, Paragraph, Row, head
 from trigamma.report.sections import adversarial, backdoor, coverage, poisoning
@@ -52,6 +52,8 @@ CONVENTIONS = [
 def compose(case: Case) -> Document:
     """The summary, Annex B's tables in order, and then the evidence."""
     model = case.config.model
+    if not model.classifies:
+        return dense.compose(case)
     blocks: list[Block] = [
         *_first_page(case),
         Heading(Phrase("Test record (Annex B)", "测试记录（附录B）"), 1),
@@ -73,6 +75,8 @@ def compose(case: Case) -> Document:
 
 def headlines(case: Case) -> list[Row]:
     """The figures of the first page, which the terminal shows too."""
+    if not case.config.model.classifies:
+        return dense.headlines(case)
     clean = case.summary.model
     accuracy = number(clean.clean_accuracy, clean.clean_accuracy_interval)
     first: Row = [head(Phrase("Clean accuracy", "正常样本准确率")), accuracy]

@@ -22,6 +22,12 @@ NOTHING_IN_BOUNDS = Phrase(
     "没有任何变异样本满足差异性要求，未能开展搜索。",
 )
 
+NOTHING_FOUND = Phrase(
+    "The model finds no object in any seed of a kept mutant, so few failures say nothing for it. "
+    "Check its weights, normalisation and input size.",
+    "模型在所有保留样本的种子中均未发现目标，失效数少并不说明模型可靠。请检查权重、归一化与输入尺寸。",
+)
+
 
 class Growth(BaseModel):
     """The share of `total` that the test set covers, alone and with either set of mutants."""
@@ -109,6 +115,8 @@ def score_coverage(
     faults = [UNUSABLE.fill(name=k, why=Phrase(*why)) for k, why in facts["unusable"].items()]
     if facts["mutators"] and not len(guided.trials):
         faults.append(NOTHING_IN_BOUNDS)
+    if not clean and len(guided.mutants) and not guided.mutants["seed_objects"].any():
+        faults.append(NOTHING_FOUND)
     comparable = control_gain and len(guided.mutants) == len(unguided.mutants)
     return CoverageScore(
         **because("partial", join(faults) if faults else None),

@@ -67,7 +67,7 @@ class StoredArray:
 
 
 def list_arrays(
-    x: StoredArray, y: StoredArray, multilabel: bool, separator: str | None = None
+    x: StoredArray, y: StoredArray | None, multilabel: bool, separator: str | None = None
 ) -> Listing:
     """The images in the order of the first axis."""
     axes = _axes(x)
@@ -76,14 +76,15 @@ def list_arrays(
     limits.enforce(x.size, limits.UNPACKED_BYTES, f"bytes in {x.name}", "use fewer images")
     height, width = (x.shape[axis] for axis in axes[1:3])
     limits.enforce(height * width, limits.IMAGE_PIXELS, "pixels an image", "scale them down")
-    if len(y.shape) not in (1, 2) or y.shape[0] != count or not y.size:
+    if y and (len(y.shape) not in (1, 2) or y.shape[0] != count or not y.size):
         raise InputError(
             f"{x.name} holds {count:,} images but {y.name} has the shape {y.shape}; "
             "give one label, or one row of labels, for each image"
         )
     origins = [f"{x.name}[{row}]" for row in range(count)]
-    values = y.whole()
-    if values.ndim == 2 and values.shape[1] > 1:
+    if y is None:
+        labels = None
+    elif (values := y.whole()).ndim == 2 and values.shape[1] > 1:
         labels = from_flags(values.tolist(), origins)
     else:
         flat = values.ravel().tolist()

@@ -22,14 +22,14 @@ STRAY_SUFFIXES = (
 STRAY_FOLDERS = ("__MACOSX", "__pycache__", "@eaDir", "$RECYCLE.BIN")
 
 
-def list_folder(source: DataSource, multilabel: bool) -> Listing:
-    """The images in the order of torchvision's ImageFolder."""
+def list_folder(source: DataSource, multilabel: bool, labelled: bool = True) -> Listing:
+    """The images in the order of torchvision's ImageFolder. Unlabelled, they may lie anywhere."""
     folders, files = _walk(source.path)
     shards = [file for file in files if file.lower().endswith(".parquet")]
     if shards and (source.split or not any("/" in f and _is_image(f) for f in files)):
         from trigamma.data.forms.parquet import list_shards
 
-        return list_shards(source, shards, multilabel)
+        return list_shards(source, shards, multilabel, labelled)
     if source.image_column or source.label_column or source.label_separator:
         raise InputError("class folders have no columns; keep only `path`, or name a manifest")
     root = source.path
@@ -41,17 +41,20 @@ def list_folder(source: DataSource, multilabel: bool) -> Listing:
             raise InputError(f"name one of the folders {quote(folders)} as the `split`")
         root /= folders[chosen[0] if chosen else 0]
         folders, files = _walk(root)
-    if loose := [file for file in files if "/" not in file and _is_image(file)]:
+    if labelled and (loose := [file for file in files if "/" not in file and _is_image(file)]):
         raise InputError(
             f"no class folder holds {quote(loose, 3)}; move each image into one, "
             "or name a manifest that lists the images with their labels"
         )
-    files = [file for file in files if "/" in file and not _is_stray(file)]
-    positions = {name: i for i, name in enumerate(folders)}
-    codes = np.array([positions[file.partition("/")[0]] for file in files], np.int64)
+    files = [file for file in files if ("/" in file or not labelled) and not _is_stray(file)]
+    labels = None
+    if labelled:
+        positions = {name: i for i, name in enumerate(folders)}
+        codes = np.array([positions[file.partition("/")[0]] for file in files], np.int64)
+        labels = GivenLabels([_printable(name) for name in folders], codes, "folders")
     return Listing(
         [_printable(file) for file in files],
-        GivenLabels([_printable(name) for name in folders], codes, "folders"),
+        labels,
         lambda rows: (f"{root}/{files[row]}" for row in rows),
     )
 

@@ -16,7 +16,7 @@ from trigamma.data.listing import Listing
 from trigamma.errors import InputError
 
 
-def list_npz(source: DataSource, multilabel: bool) -> Listing:
+def list_npz(source: DataSource, multilabel: bool, labelled: bool = True) -> Listing:
     """The arrays `x` and `y`, or those of a split, such as `x_test` or `test_images`."""
     if isinstance(source.label_column, list):
         raise InputError("set `label_column` to the name of one array")
@@ -29,7 +29,11 @@ def list_npz(source: DataSource, multilabel: bool) -> Listing:
         return _header(source.path, names[columns.find_column(names, given, usual, key)])
 
     x = find(source.image_column, (*columns.IMAGE_NAMES, "data", "arr_0"), "image_column")
-    y = find(source.label_column, (*columns.LABEL_NAMES, "arr_1"), "label_column")
+    y = (
+        find(source.label_column, (*columns.LABEL_NAMES, "arr_1"), "label_column")
+        if labelled
+        else None
+    )
     return list_arrays(x, y, multilabel, source.label_separator)
 
 

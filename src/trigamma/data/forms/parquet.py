@@ -19,12 +19,12 @@ from trigamma.errors import InputError
 BATCH_ROWS = 64
 
 
-def list_parquet(source: DataSource, multilabel: bool) -> Listing:
+def list_parquet(source: DataSource, multilabel: bool, labelled: bool = True) -> Listing:
     """The images of one file, in the order of its rows."""
-    return _list(source, {"": source.path}, source.split, multilabel)
+    return _list(source, {"": source.path}, source.split, multilabel, labelled)
 
 
-def list_shards(source: DataSource, shards: list[str], multilabel: bool) -> Listing:
+def list_shards(source: DataSource, shards: list[str], multilabel: bool, labelled: bool) -> Listing:
     """The images of the files in a folder. A file's path may show its split."""
     known = "|".join(map(re.escape, filter(None, [source.split, *columns.SPLITS])))
     words = [re.findall(rf"(?i)(?<![a-z])({known})(?![a-z])", shard) for shard in shards]
@@ -34,11 +34,12 @@ def list_shards(source: DataSource, shards: list[str], multilabel: bool) -> List
         shards, split = [shards[i] for i in chosen or range(len(shards))], "all"
     if len(folders := sorted({str(Path(shard).parent) for shard in shards})) > 1:
         raise InputError(f"it has Parquet files in {columns.quote(folders)}; name one folder")
-    return _list(source, {f"{shard} ": source.path / shard for shard in shards}, split, multilabel)
+    files = {f"{shard} ": source.path / shard for shard in shards}
+    return _list(source, files, split, multilabel, labelled)
 
 
 def _list(
-    source: DataSource, files: dict[str, Path], split: str | None, multilabel: bool
+    source: DataSource, files: dict[str, Path], split: str | None, multilabel: bool, labelled: bool
 ) -> Listing:
     schema, counts = _survey(files)
     image = _image_column(schema, source.image_column)
@@ -46,6 +47,7 @@ def _list(
     wanted = [
         schema.names[columns.find_column(schema.names, name, columns.LABEL_NAMES, "label_column")]
         for name in (given if isinstance(given, list) else [given])
+        if labelled
     ]
 
     def cells(column: str) -> Iterator[Any]:
@@ -61,7 +63,9 @@ def _list(
     kept = columns.choose_split(splits, split) or range(len(origins))
     origins = [origins[row] for row in kept]
     values = [list(pick(cells(name), kept)) for name in wanted]
-    if isinstance(given, list) and origins:
+    if not labelled:
+        labels = None
+    elif isinstance(given, list) and origins:
         labels = from_flags(list(zip(*values, strict=True)), origins, wanted)
     else:
         names, separator = _class_names(schema, wanted[0]), source.label_separator
