@@ -1,10 +1,13 @@
+report: "../report/workflow.rst"
+
+
 rule aggregate_scores:
     """Compute γ1–γ3 from the per-sample tables."""
     input:
         tables=plan.evidence,
     output:
-        table=at(layout.SCORES),
-        summary=at(layout.SUMMARY),
+        table=report(at(layout.SCORES), caption="../report/scores.rst", category="Scores"),
+        summary=report(at(layout.SUMMARY), caption="../report/summary.rst", category="Scores"),
     log:
         log_of(layout.SCORES),
     conda:
@@ -27,7 +30,7 @@ rule write_report:
         summary=rules.aggregate_scores.output.summary,
     output:
         table=at(layout.REPORT_INDEX),
-        reports=plan.reports,
+        reports=report(plan.reports, caption="../report/report.rst", category="Test report"),
     log:
         log_of(layout.REPORT_INDEX),
     conda:

@@ -17,9 +17,11 @@ def check(context: typer.Context, config: ConfigFile, cores: Cores = "all") -> N
     from trigamma import layout
     from trigamma.cli.terminal import show_pairs
     from trigamma.planning.plan import Plan
+    from trigamma.preflight.report import check_report
     from trigamma.results import Results
 
     settings = workflow.read_config(config, context.args)
+    check_report(settings)
     results = Results(Path(settings.output))
     # A model that is yet to be trained has no accuracy to check.
     has_accuracy = settings.model.classifies and not settings.model.train

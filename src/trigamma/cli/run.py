@@ -7,12 +7,15 @@ import typer
 from trigamma.cli import workflow
 from trigamma.cli.workflow import ConfigFile, Cores
 
+BELOW_THRESHOLD = 3
+
 
 def run(context: typer.Context, config: ConfigFile, cores: Cores = "all") -> None:
     """Run the jobs that are missing or out of date. Further options go to Snakemake."""
     from trigamma import layout
     from trigamma.cli.terminal import show_pairs
     from trigamma.planning.plan import Plan
+    from trigamma.report import verdict
     from trigamma.report.case import Case
     from trigamma.report.compose import headlines
     from trigamma.report.document import Cell, say
@@ -33,3 +36,8 @@ def run(context: typer.Context, config: ConfigFile, cores: Cores = "all") -> Non
     texts = [[say(c.text if isinstance(c, Cell) else c, "en") for c in row] for row in rows]
     print()
     show_pairs([*((name, value) for name, value in texts), ("Report", "\n".join(plan.reports))])
+    if conditions := verdict.judge(settings.thresholds, summary):
+        print()
+        show_pairs(verdict.in_brief(conditions))
+        if not all(condition.met for condition in conditions):
+            raise typer.Exit(BELOW_THRESHOLD)

@@ -7,6 +7,7 @@ from typing import TextIO
 from trigamma import layout
 from trigamma.execution import causes, launcher, lock
 from trigamma.planning.plan import Plan
+from trigamma.preflight.report import check_report
 
 LIBRARIES = {
     "timm": ["timm"],
@@ -19,6 +20,7 @@ _held: list[TextIO | subprocess.Popen[bytes]] = []
 
 def begin(plan: Plan, due: Collection[str], local: bool) -> None:
     """Before the jobs that will write the files in `due`."""
+    check_report(plan.config)
     _held.append(lock.claim(plan.root))
     causes.forget(plan.root)
     # If this run fails, the last one's scores and report must not be taken for its own.

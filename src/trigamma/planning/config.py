@@ -12,7 +12,7 @@ from trigamma.config.fields import Effort, Text
 from trigamma.config.reading import explain, read_yaml
 from trigamma.errors import InputError
 from trigamma.evaluation import Evaluation
-from trigamma.report.settings import ReportSettings
+from trigamma.report.settings import ReportSettings, Thresholds
 
 
 class Config(Evaluation):
@@ -20,6 +20,7 @@ class Config(Evaluation):
 
     output: Text = Field("", description="The results folder. Default: results/ and the name.")
     report: ReportSettings = Field(default_factory=dict, validate_default=True)
+    thresholds: Thresholds = Field(default_factory=dict, validate_default=True)
 
     @property
     def evaluation(self) -> Evaluation:

@@ -38,6 +38,7 @@ class Plan:
         self._digests = Digests(self.root / layout.DIGESTS)
         evaluation = {"config": config.evaluation}
         report = evaluation | {"settings": config.report, "templates": self._templates()}
+        report |= {"thresholds": config.thresholds}
         jobs = [job for stage in STAGES for job in stage.jobs(config)]
         self.evidence = list(dict.fromkeys(self.path(job.table) for job in jobs))
         self.reports = [

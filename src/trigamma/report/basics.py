@@ -1,15 +1,10 @@
 """Table B.1: the model, the data, and where the jobs ran."""
 
-from pathlib import Path
-from typing import Any
-
-from trigamma import layout
 from trigamma.phrases import Phrase
 from trigamma.report import words
 from trigamma.report.case import Case
 from trigamma.report.document import Grid, Row, head
 from trigamma.report.words import lines, number
-from trigamma.tables import read_record
 
 HARDWARE = ("cpu", "memory", "gpu")
 
@@ -36,14 +31,16 @@ def annex(case: Case) -> Grid:
             "测试图像 {n} 幅，尺寸 {s[2]}×{s[0]}×{s[1]}，未使用标注。",
         ).fill(n=clean.images, s=case.results.shape)
     trained = Phrase("The model was trained as part of this test.", "该模型在本次测试中训练得到。")
-    function = lines(model.description or words.NOT_SUPPLIED, trained if model.train else None)
+    function = lines(
+        case.description("model") or words.NOT_SUPPLIED, trained if model.train else None
+    )
     rows: list[Row] = [
         [head(Phrase("Model name", "模型名称")), model.label],
         [head(Phrase("Model version", "模型版本号")), model.version or words.NOT_SUPPLIED],
         [head(Phrase("What the model does", "模型功能描述")), function],
         [
             head(Phrase("Data set", "数据集描述")),
-            lines(data.description or words.NOT_SUPPLIED, size),
+            lines(case.description("data") or words.NOT_SUPPLIED, size),
         ],
         [head(Phrase("Where to get the files", "文件获取地址")), data.source or words.NOT_SUPPLIED],
         [head(Phrase("Test environment", "测试环境说明")), _environment(case)],
@@ -52,14 +49,8 @@ def annex(case: Case) -> Grid:
     return Grid(Phrase("Table B.1 Basic information", "表B.1 基础信息"), (2, 6), rows, titles)
 
 
-def records(case: Case) -> dict[str, dict[str, Any]]:
-    """The record of every table that the scores were computed from."""
-    files = read_record(case.results.path(layout.SCORES))["files"]
-    return {f: read_record(case.results.root / f) for f in files if Path(f).suffix == ".parquet"}
-
-
 def _environment(case: Case) -> Phrase:
-    machines = [record["machine"] for record in records(case).values()]
+    machines = [record["machine"] for record in case.records.values()]
     hardware = {", ".join(m[key] for key in HARDWARE if key in m) for m in machines}
     software = {", ".join(f"{k} {v}" for k, v in m.items() if k not in HARDWARE) for m in machines}
     return lines(

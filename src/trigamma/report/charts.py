@@ -1,13 +1,17 @@
 """The report's charts. Each is drawn once for each language."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache
 from io import BytesIO
-from typing import TYPE_CHECKING
+from itertools import cycle
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from trigamma.report import fonts
 from trigamma.report.document import Figure, Text, say
 from trigamma.report.settings import Language
+from trigamma.report.words import number
 from trigamma.scoring.outcome import Interval
 
 if TYPE_CHECKING:
@@ -15,48 +19,97 @@ if TYPE_CHECKING:
 
 Series = tuple[Sequence[float], Sequence[float]]
 """The x and the y of each point."""
+Label = Callable[[Text], str]
+"""Gives a text as it can be drawn."""
+
+WIDTH, TALLEST = 7, 8.8
+"""In inches, to fit an A4 page."""
+COLOURS = ["#24507a", "#d55e00", "#009e73", "#cc79a7", "#56b4e9", "#e69f00", "#555555"]
+STYLE: dict[Any, Any] = {
+    "text.parse_math": False,
+    "font.size": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "grid.color": "#e3e7ec",
+}
 
 
 def bars(caption: Text, shares: Mapping[Text, tuple[float, Interval]], axis: Text) -> Figure:
     """A horizontal bar from 0 to 1 for each name, with its interval."""
+    height = min(TALLEST, 0.7 + 0.2 * len(shares))
 
-    def paint(axes: "Axes", language: Language) -> None:
+    def paint(axes: "Axes", label: Label) -> None:
         values = np.array([value for value, _ in shares.values()])
         errors = np.abs(np.array([interval for _, interval in shares.values()]).T - values)
-        axes.barh(range(len(values)), values, xerr=errors, color="#5b8db8")
-        axes.set_yticks(range(len(values)), [say(name, language) for name in shares])
-        axes.set(xlim=(0, 1), ylim=(len(values) - 0.5, -0.5), xlabel=say(axis, language))
+        rows, size = range(len(values)), min(9, 55 * height / len(values))
+        axes.barh(rows, values, xerr=errors, color="#8fb3d4", error_kw={"linewidth": 1})
+        axes.set_yticks(rows, list(map(label, shares)), fontsize=size)
+        axes.set(xlim=(0, 1), ylim=(len(values) - 0.5, -0.5), xlabel=label(axis))
+        axes.grid(axis="x")
+        for row, value in enumerate(values):
+            axes.text(1.015, row, number(value), va="center", fontsize=size)
 
-    return _figure(caption, paint, 0.8 + 0.24 * len(shares))
+    return _figure(caption, [*shares, axis], paint, height)
 
 
 def curves(
-    caption: Text, series: Mapping[Text, Series], x_axis: Text, y_axis: Text, steps: bool = False
+    caption: Text,
+    series: Mapping[Text, Series],
+    x_axis: Text,
+    y_axis: Text,
+    steps: bool = False,
+    bands: Mapping[Text, Sequence[Interval]] | None = None,
 ) -> Figure:
-    """A line for each name. With `steps`, a value holds until the next point."""
+    """A line for each name. With `steps`, a value holds until the next point.
 
-    def paint(axes: "Axes", language: Language) -> None:
-        style = "steps-post" if steps else "default"
-        drawn = [
-            axes.plot(x, y, drawstyle=style, marker="o" if len(x) < 12 else None)[0]
-            for x, y in series.values()
-        ]
-        axes.legend(drawn, [say(name, language) for name in series])
-        axes.set(xlabel=say(x_axis, language), ylabel=say(y_axis, language))
+    `bands` are the intervals of lines that show shares from 0 to 1.
+    """
 
-    return _figure(caption, paint, 3)
+    def paint(axes: "Axes", label: Label) -> None:
+        drawn = []
+        styles = ((colour, line) for line in cycle(["-", "--", ":"]) for colour in COLOURS)
+        for (name, (x, y)), (colour, line) in zip(series.items(), styles, strict=False):
+            drawn += axes.plot(
+                x,
+                y,
+                drawstyle="steps-post" if steps else "default",
+                marker="o" if len(x) < 12 else None,
+                markersize=4,
+                color=colour,
+                linestyle=line,
+            )
+            if bands and name in bands:
+                low, high = np.array(bands[name]).T
+                step: Any = "post" if steps else None
+                axes.fill_between(x, low, high, step=step, color=colour, alpha=0.15, linewidth=0)
+        axes.legend(drawn, list(map(label, series)))
+        axes.set(xlabel=label(x_axis), ylabel=label(y_axis))
+        if bands:
+            axes.set_ylim(-0.02, 1.02)
+        axes.grid()
+
+    return _figure(caption, [*series, x_axis, y_axis], paint, 2.8)
 
 
-def _figure(caption: Text, paint: Callable[["Axes", Language], None], height: float) -> Figure:
+def _figure(
+    caption: Text, texts: Iterable[Text], paint: Callable[["Axes", Label], None], height: float
+) -> Figure:
+    @cache
     def draw(language: Language) -> bytes:
-        import matplotlib
         import matplotlib.figure
+        import matplotlib.style
+        from matplotlib.font_manager import FontProperties, fontManager
 
-        fonts = ["DejaVu Sans", "Noto Sans CJK JP"]
-        with matplotlib.rc_context({"text.parse_math": False, "font.family": fonts}):
-            figure = matplotlib.figure.Figure((7, height), layout="constrained")
-            paint(figure.subplots(), language)
-            figure.savefig(buffer := BytesIO(), format="png", dpi=150)
+        files, missing = fonts.for_text("0" + "".join(say(text, language) for text in texts))
+        for file in files:
+            fontManager.addfont(file)
+        families = [FontProperties(fname=file).get_name() for file in files]
+        # A user's matplotlibrc could otherwise hand every name to TeX.
+        with matplotlib.style.context(["default", STYLE | {"font.family": families}]):
+            figure = matplotlib.figure.Figure((WIDTH, height), layout="constrained")
+            paint(figure.subplots(), lambda text: fonts.spell_out(say(text, language), missing))
+            figure.savefig(buffer := BytesIO(), format="png", dpi=170)
         return buffer.getvalue()
 
     return Figure(caption, draw)

@@ -1,7 +1,7 @@
 """The report, from its first page to its last."""
 
-from trigamma.phrases import Phrase
-from trigamma.report import basics, dense
+from trigamma.phrases import Phrase, join
+from trigamma.report import basics, clauses, dense, laboratory, traceability, verdict
 from trigamma.report.case import Case
 from trigamma.report.document import Block, Cell, Document, Grid, Heading, Paragraph, Row, head
 from trigamma.report.sections import adversarial, backdoor, coverage, poisoning
@@ -14,6 +14,12 @@ NOTABLE = 0.02
 """The least loss that is listed as a weakness."""
 MOST_WEAKNESSES = 4
 
+ADDED = Phrase(
+    "γ1, γ2 and γ3 are the standard's. The worst case, success rates, controls, the backdoor scan, "
+    "coverage, traceability and the 95% intervals in square brackets go beyond it.",
+    "γ1、γ2、γ3 为标准规定的指标；最坏情况、攻击成功率、对照、后门扫描、覆盖率、可追溯性信息"
+    "以及方括号内的 95% 置信区间均超出标准要求。",
+)
 CONVENTIONS = [
     Phrase(
         "Every score runs from 0 to 1, and higher is more robust. Figures in square brackets are "
@@ -51,8 +57,7 @@ CONVENTIONS = [
 
 def compose(case: Case) -> Document:
     """The summary, Annex B's tables in order, and then the evidence."""
-    model = case.config.model
-    if not model.classifies:
+    if not case.config.model.classifies:
         return dense.compose(case)
     blocks: list[Block] = [
         *_first_page(case),
@@ -61,15 +66,21 @@ def compose(case: Case) -> Document:
         *(test.annex(case) for test in TESTS),
         _statistics(case),
         _conclusion(case),
+        Paragraph(ADDED, note=True),
+        *laboratory.signatures(),
         Heading(Phrase("Evidence (beyond the standard)", "补充证据（超出标准要求）"), 1),
         *(block for test in (*TESTS, *BEYOND) for block in test.evidence(case)),
+        *traceability.blocks(case),
+        clauses.table(case),
         Heading(Phrase("Conventions where the standard leaves room", "标准未明确之处所采用的约定")),
         *(Paragraph(text, note=True) for text in CONVENTIONS),
+        *laboratory.ending(),
     ]
     return Document(
         Phrase("Robustness test report", "神经网络分类模型鲁棒性测试报告"),
-        " · ".join(filter(None, [model.label, model.version, "T/SAIAS 001—2024"])),
+        f"{case.item} · T/SAIAS 001—2024",
         blocks,
+        laboratory.header(case),
     )
 
 
@@ -89,7 +100,13 @@ def _first_page(case: Case) -> list[Block]:
     rows = [[w.finding, w.measure] for w in sorted(found, reverse=True)[:MOST_WEAKNESSES]]
     titles = [Phrase("Finding", "发现"), Phrase("Measure of clause 4", "第4章对应措施")]
     weaknesses = Grid(Phrase("Main weaknesses", "主要薄弱环节"), (7, 3), rows, titles)
-    return [Grid(caption, (1, 1), headlines(case)), *([weaknesses] if rows else [])]
+    return [
+        laboratory.fields(case),
+        *verdict.blocks(verdict.judge(case.thresholds, case.summary)),
+        Grid(caption, (1, 1), headlines(case)),
+        *([weaknesses] if rows else []),
+        Paragraph(join([laboratory.ONLY_THIS_ITEM, ADDED]), note=True),
+    ]
 
 
 def _statistics(case: Case) -> Grid:
@@ -101,4 +118,4 @@ def _statistics(case: Case) -> Grid:
 def _conclusion(case: Case) -> Grid:
     rows = [[Cell(lines(test.conclusion(case)))] for test in TESTS]
     titles = [Phrase("Conclusion", "测试结论")]
-    return Grid(Phrase("Table B.6 Conclusion", "表B.6 测试结论"), (1,), rows, titles)
+    return Grid(Phrase("Table B.6 Conclusion", "表B.6 测试结论"), (1,), rows, titles, whole=True)

@@ -6,12 +6,13 @@ from pathlib import Path
 
 import jinja2
 
+from trigamma.report import fonts
 from trigamma.report.document import Document, say, shade_colour
 from trigamma.report.settings import Language
 
 
 def render_html(document: Document, language: Language) -> str:
-    """A page that loads nothing from elsewhere, and escapes all text."""
+    """A page that carries its pictures and fonts, runs no script, and escapes all text."""
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
         autoescape=True,
@@ -23,6 +24,9 @@ def render_html(document: Document, language: Language) -> str:
         "say": partial(say, language=language),
         "kind": lambda block: type(block).__name__,
         "colour": shade_colour,
-        "embed": lambda png: f"data:image/png;base64,{b64encode(png).decode()}",
+        "base64": lambda content: b64encode(content).decode(),
     }
-    return environment.get_template("report.html").render(document=document, language=language)
+    used = frozenset("0123456789").union(*(say(text, language) for text in document.texts()))
+    return environment.get_template("report.html").render(
+        document=document, language=language, fonts=fonts.web_fonts(used)
+    )

@@ -1,28 +1,35 @@
 """Write the report in each language and format."""
 
+from itertools import product
 from pathlib import Path
 
 from trigamma import layout
 from trigamma.evaluation import Evaluation
 from trigamma.report.case import Case
 from trigamma.report.compose import compose
-from trigamma.report.html import render_html
-from trigamma.report.settings import ReportSettings
+from trigamma.report.render import render
+from trigamma.report.settings import ReportSettings, Thresholds
+from trigamma.report.verdict import judge
 from trigamma.results import Results
 from trigamma.scoring.summary import Summary
 from trigamma.tables import Table
 
 
 def run(
-    config: Evaluation, settings: ReportSettings, templates: str, root: Path, summary: Path
+    config: Evaluation,
+    settings: ReportSettings,
+    thresholds: Thresholds,
+    templates: str,
+    root: Path,
+    summary: Path,
 ) -> Table:
-    """A row for each file."""
-    results = Results(root)
-    document = compose(Case(config, Summary.model_validate_json(summary.read_bytes()), results))
+    """A row for each file. The fact `passed` is the verdict, or None without thresholds."""
+    results, scores = Results(root), Summary.model_validate_json(summary.read_bytes())
+    document = compose(Case(config, scores, results, settings, thresholds))
     files = []
-    for language in settings.languages:
-        for form in settings.formats:
-            path = results.path(layout.REPORT, language=language, format=form)
-            path.write_text(render_html(document, language), encoding="utf-8")
-            files.append(path.name)
-    return Table.of({"file": files}, templates=templates)
+    for language, form in dict.fromkeys(product(settings.languages, settings.formats)):
+        path = results.path(layout.REPORT, language=language, format=form)
+        path.write_bytes(render(document, language, form))
+        files.append(path.name)
+    met = [condition.met for condition in judge(thresholds, scores)]
+    return Table.of({"file": files}, templates=templates, passed=all(met) if met else None)

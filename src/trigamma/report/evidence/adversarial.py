@@ -81,7 +81,10 @@ def _curve(section: AdversarialScore) -> list[Block]:
         "Robustness curve: seeds that no image within a budget was found to fool",
         "鲁棒性曲线：在各扰动预算内未被攻破的样本比例",
     )
-    return [charts.curves(caption, {name: (budgets, [1, *curve.resistance])}, axis, RESISTED)]
+    series: dict[Text, charts.Series] = {name: (budgets, [1, *curve.resistance])}
+    return [
+        charts.curves(caption, series, axis, RESISTED, bands={name: [(1, 1), *curve.intervals]})
+    ]
 
 
 def _by_class(case: Case, section: AdversarialScore) -> Grid:
@@ -96,13 +99,15 @@ def _by_class(case: Case, section: AdversarialScore) -> Grid:
         shares = [resisted[k] / attempts[k] if attempts[k] else None for k in shown]
         return [head(name), *(Cell("—" if s is None else f"{s:.2f}", shade=s) for s in shares)]
 
-    key = join([words.both(f"{k} {case.class_name(k)}") for k in shown], "; ", "；")
+    key = [words.both(f"{k} = {case.class_name(k)}") for k in shown if case.class_name(k) != str(k)]
     rows: list[Row] = [
         [head(Phrase("Seeds", "样本数")), *(str(seeds[k]) for k in shown)],
         *(shaded(name, r.class_resisted, r.class_attempts) for name, r in _ran(section).items()),
         shaded(Phrase("Worst case", "最坏情况"), survivors, seeds),
-        [head(Phrase("Classes", "类别")), Cell(key, columns=len(shown))],
     ]
+    if key:
+        names = Cell(join(key, "; ", "；"), columns=len(shown))
+        rows.append([head(Phrase("Classes", "类别")), names])
     caption = Phrase("Resistance by class", "各类别的鲁棒性")
     if len(shown) < len(present):
         caption = Phrase(
@@ -147,7 +152,7 @@ def _checks(section: AdversarialScore) -> Grid:
     rows: list[Row] = [[head(CHECKS[k]), lines(verdicts[c.passed], c.why)] for k, c in checks]
     # The preflight stops a run on a model that fails this one.
     rows.append([head(Phrase("Outputs are not random", "输出无随机性")), verdicts[True]])
-    return Grid(Phrase("Checks on the test itself", "测试自检"), (1, 1), rows)
+    return Grid(Phrase("Checks on the test itself", "测试自检"), (1, 1), rows, whole=True)
 
 
 def _transfer(section: AdversarialScore) -> list[Block]:

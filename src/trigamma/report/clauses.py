@@ -1,0 +1,179 @@
+"""From each clause of the standard to its evidence, or to the reason that there is none."""
+
+from collections.abc import Iterator
+
+from trigamma import courses
+from trigamma.phrases import Phrase, join
+from trigamma.report import words
+from trigamma.report.case import Case
+from trigamma.report.document import Grid, Row, Text, head
+from trigamma.report.sections.adversarial import FAMILY
+from trigamma.report.words import lines, number
+from trigamma.scoring.outcome import Outcome, because
+from trigamma.training.recipe import Mode
+
+Entry = tuple[str, Phrase, Text]
+"""The clause, what it asks for, and the evidence."""
+
+NONE_CONFIGURED = Phrase("Not tested. None is configured.", "未测试。配置中未包含此类方法。")
+MODES: dict[Mode, tuple[str, Phrase]] = {
+    "retrain": ("5.4.1.4 a", Phrase("Poisoning the first training", "初始训练阶段投毒")),
+    "finetune": ("5.4.1.4 b", Phrase("Poisoning fine-tuning", "增量训练阶段投毒")),
+}
+TABLES = Phrase("Table {table}; {files}", "表{table}；{files}")
+
+
+def table(case: Case) -> Grid:
+    """In the standard's order."""
+    entries = [
+        *_general(case),
+        *_adversarial(case),
+        *_poisoning(case),
+        *_backdoor(case),
+        ("5.6", Phrase("Test report", "测试报告"), Phrase("Tables B.1 to B.6", "表B.1 至表B.6")),
+        *_families(case),
+    ]
+    rows: list[Row] = [[head(clause), asked, found] for clause, asked, found in entries]
+    titles = [
+        Phrase("Clause", "条款"),
+        Phrase("Subject", "内容"),
+        Phrase("Evidence, or why there is none", "证据或未测试的原因"),
+    ]
+    return Grid(Phrase("Clauses and their evidence", "条款与证据对照"), (2, 5, 8), rows, titles)
+
+
+def _tested(section: Outcome | None, evidence: Text) -> Phrase:
+    if not section:
+        return words.TURNED_OFF
+    return lines(None if section.status == "not_tested" else evidence, words.remark(section))
+
+
+def _named(rows: dict[str, Outcome], section: Outcome | None) -> Phrase:
+    """Those that gave a result, and the others with their status."""
+    if not rows:
+        return NONE_CONFIGURED if section else words.TURNED_OFF
+    if all(row.status == "not_tested" for row in rows.values()):
+        return lines(*dict.fromkeys(map(words.remark, rows.values())))
+    marked = Phrase("{name} ({status})", "{name}（{status}）")
+    names = [
+        words.both(name)
+        if r.status == "ok"
+        else marked.fill(name=name, status=words.STATUS[r.status])
+        for name, r in rows.items()
+    ]
+    return join(names, ", ", "、")
+
+
+def _general(case: Case) -> Iterator[Entry]:
+    yield (
+        "4",
+        Phrase("Measures for robustness", "提升鲁棒性需考虑的因素"),
+        Phrase(
+            "Each weakness on the first page names its measure. The model's development process "
+            "was not assessed.",
+            "首页各薄弱环节均注明对应措施。未对模型的研发过程进行评估。",
+        ),
+    )
+    summary = case.summary
+    sections = {"γ1": summary.adversarial, "γ2": summary.poisoning, "γ3": summary.backdoor}
+    states = [
+        Phrase("{name}: {status}", "{name}：{status}").fill(
+            name=name, status=words.STATUS[section.status if section else "not_tested"]
+        )
+        for name, section in sections.items()
+    ]
+    yield "5.2 a", Phrase("All three kinds of test", "方法的完备性"), join(states, "; ", "；")
+
+
+def _adversarial(case: Case) -> Iterator[Entry]:
+    section = case.summary.adversarial
+    title = Phrase("Adversarial test and γ1", "对抗攻击测试与 γ1")
+    evidence = _tested(section, TABLES.fill(table="B.2", files="adversarial/*.parquet"))
+    if not section or section.gamma1 is None:
+        yield "5.3", title, evidence
+        return
+    seeds = section.class_seeds
+    spread = Phrase(
+        "Seeds come from {present} of {all} classes, with {least} to {most} of each.",
+        "测试样本覆盖 {all} 个类别中的 {present} 个，每类 {least} 至 {most} 个。",
+    ).fill(present=sum(map(bool, seeds)), all=len(seeds), least=min(seeds), most=max(seeds))
+    yield "5.2 b", Phrase("Every class, evenly", "数据的完备性"), spread
+    yield (
+        "5.3.2 b",
+        Phrase("Seeds are classified correctly", "测试样本能被正确分类"),
+        Phrase(
+            "{seeds} seeds, from the {correct} test images that are; model/seeds.parquet",
+            "从 {correct} 幅分类正确的测试图像中选取 {seeds} 幅；model/seeds.parquet",
+        ).fill(seeds=section.seeds, correct=case.summary.model.correct),
+    )
+    yield (
+        "5.3.2 c, d",
+        Phrase("Attacks mislead, and are hard to notice", "攻击有效且不易被察觉"),
+        Phrase(
+            "Each image is held to its budget. The evidence gives distances, PSNR and SSIM.",
+            "每幅攻击图像均在扰动预算之内；距离、PSNR 与 SSIM 见补充证据。",
+        ),
+    )
+    yield "5.3.3, 5.3.4", title, evidence
+    total = Phrase("Table B.2. They sum to {x}.", "表B.2。权重之和为 {x}。")
+    weights = round(sum(row.weight for row in section.attacks.values()), 6)
+    yield "5.3.4.2", Phrase("Weights", "权重系数"), total.fill(x=number(weights))
+
+
+def _poisoning(case: Case) -> Iterator[Entry]:
+    section, model = case.summary.poisoning, case.summary.model
+    title = Phrase("Poisoning test and γ2", "中毒攻击测试与 γ2")
+    evidence = _tested(section, TABLES.fill(table="B.3", files="poisoning/, controls/"))
+    if not section or section.status == "not_tested":
+        yield "5.4", title, evidence
+        return
+    for mode, (clause, subject) in MODES.items():
+        runs: dict[str, Outcome] = {
+            name: row for name, by in section.attacks.items() for m, row in by.items() if m == mode
+        }
+        why = courses.obstacle(case.config, mode)
+        untested = Outcome(**because("not_tested", why))
+        yield clause, subject, _named({mode: untested} if why else runs, section)
+    yield (
+        "5.4.2 d, e",
+        Phrase("A varied test set that the model gets right", "测试集多样且原模型准确率高"),
+        Phrase(
+            "{least} to {most} images a class, and accuracy {accuracy}. The evidence also gives γ2 "
+            "on the correct images alone.",
+            "每类 {least} 至 {most} 幅图像，准确率 {accuracy}。仅含正确样本时的 γ2 见补充证据。",
+        ).fill(
+            least=min(model.class_counts),
+            most=max(model.class_counts),
+            accuracy=number(model.clean_accuracy),
+        ),
+    )
+    yield "5.4.3, 5.4.4", title, evidence
+
+
+def _backdoor(case: Case) -> Iterator[Entry]:
+    section = case.summary.backdoor
+    title = Phrase("Backdoor test, and γ3 for each type", "后门攻击测试与各类别的 γ3")
+    evidence = _tested(section, TABLES.fill(table="B.4", files="backdoor/"))
+    if not section or section.status == "not_tested":
+        yield "5.5", title, evidence
+        return
+    for scenario, clause, subject in (
+        ("implant", "5.5.2 a, b", Phrase("Implanted backdoors that work", "有效植入后门")),
+        ("known", "5.5.3 b", Phrase("Known backdoors", "已知后门")),
+        ("probe", "5.5.3 c", Phrase("Unknown backdoors: common triggers", "未知后门：常用触发器")),
+    ):
+        rows: dict[str, Outcome] = {
+            name: row for name, row in section.triggers.items() if row.scenario == scenario
+        }
+        yield clause, subject, _named(rows, section)
+    yield "5.5.3 d, 5.5.4", title, evidence
+
+
+def _families(case: Case) -> Iterator[Entry]:
+    section = case.summary.adversarial
+    attacks = section.attacks if section else {}
+    for letter, (family, title) in zip("abcdef", FAMILY.items(), strict=True):
+        rows: dict[str, Outcome] = {n: row for n, row in attacks.items() if row.family == family}
+        plain = Phrase(title.en.partition(" (")[0].capitalize(), title.zh.partition("（")[0])
+        if section:
+            yield f"A.1 {letter}", plain, _named(rows, section)
