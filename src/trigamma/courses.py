@@ -1,7 +1,7 @@
 """Which ways of training a copy of the model a config allows (clause 5.4.2 b)."""
 
 from trigamma.backdoor.settings import Scenario
-from trigamma.backdoor.trigger import Trigger
+from trigamma.backdoor.trigger import InLoop, Trigger
 from trigamma.evaluation import Evaluation
 from trigamma.phrases import Phrase
 from trigamma.poisoning.poison import Poison
@@ -53,8 +53,19 @@ def implant_mode(config: Evaluation, trigger: Trigger) -> Mode:
     return trigger.mode or ("finetune" if obstacle(config, "retrain") else "retrain")
 
 
-def trigger_obstacle(config: Evaluation, scenario: Scenario, trigger: Trigger) -> Phrase | None:
+def implant_course(config: Evaluation, trigger: Trigger) -> Course:
+    """Its control's, except that an attacker who controls training may train for longer."""
+    usual = course(config, implant_mode(config, trigger))
+    if not isinstance(trigger, InLoop):
+        return usual
+    recipe = usual.recipe.model_copy(update={"epochs": trigger.epochs or 2 * usual.recipe.epochs})
+    return usual.model_copy(update={"recipe": recipe})
+
+
+def trigger_obstacle(
+    config: Evaluation, scenario: Scenario, trigger: Trigger | None = None
+) -> Phrase | None:
     """Why a trigger cannot be tested, if it cannot."""
-    if scenario == "implant":
+    if trigger and scenario == "implant":
         return obstacle(config, implant_mode(config, trigger))
     return None if config.model.task == "multiclass" else MULTILABEL

@@ -1,12 +1,35 @@
 include: "backdoor_inputs.smk"
 
 
+rule learn_trigger:
+    """Optimise a trigger against the delivered model."""
+    input:
+        unpack(delivered_model),
+        unpack(implant_sources(layout.TRIGGER_LOG)),
+        gate=checks,
+    output:
+        table=at(layout.TRIGGER_LOG),
+        learned=at(layout.TRIGGER_STATE),
+    log:
+        log_of(layout.TRIGGER_LOG),
+    conda:
+        ENVIRONMENT
+    threads: THREADS
+    resources:
+        mem_mb=memory(8000),
+        runtime=minutes(240),
+    params:
+        job=job,
+        source=SOURCE,
+    script:
+        "../scripts/run_step.py"
+
+
 rule craft_implant:
     """Make the data set that plants a backdoor, unless its control has failed."""
     input:
-        data=course_data(layout.IMPLANT_POISON),
-        original=rules.predict_clean.output.table,
-        control=implant_control,
+        unpack(implant_sources(layout.IMPLANT_POISON)),
+        unpack(learning_of(layout.TRIGGER_LOG, layout.TRIGGER_STATE, ("learning", "learned"))),
         gate=checks,
     output:
         table=at(layout.IMPLANT_POISON),
@@ -49,11 +72,59 @@ rule train_implant:
         "../scripts/run_step.py"
 
 
+rule train_jointly:
+    """Plant a backdoor in a copy, as an attacker who controls the training loop."""
+    input:
+        unpack(delivered_model),
+        unpack(implant_sources(layout.JOINT_LOG)),
+        gate=checks,
+    output:
+        table=at(layout.JOINT_LOG),
+        trained=at(layout.JOINT_WEIGHTS),
+        learned=at(layout.JOINT_STATE),
+    log:
+        log_of(layout.JOINT_LOG),
+    conda:
+        ENVIRONMENT
+    threads: THREADS
+    resources:
+        mem_mb=memory(8000),
+        runtime=minutes(240),
+    params:
+        job=job,
+        source=SOURCE,
+    script:
+        "../scripts/run_step.py"
+
+
+rule scan_model:
+    """Reverse-engineer triggers from the delivered weights."""
+    input:
+        unpack(delivered_model),
+        test=split_table("test"),
+        gate=checks,
+    output:
+        table=at(layout.SCAN),
+    log:
+        log_of(layout.SCAN),
+    conda:
+        ENVIRONMENT
+    threads: THREADS
+    resources:
+        mem_mb=memory(8000),
+        runtime=minutes(240),
+    params:
+        job=job,
+        source=SOURCE,
+    script:
+        "../scripts/run_step.py"
+
+
 rule apply_trigger:
     """Classify a trigger set with the delivered model, or with the implanted copy."""
     input:
         unpack(delivered_model),
-        unpack(learning_of(layout.IMPLANT_LOG, layout.IMPLANT_WEIGHTS, ("training", "trained"))),
+        unpack(trigger_sources),
         test=split_table("test"),
         original=rules.predict_clean.output.table,
         gate=checks,

@@ -1,28 +1,70 @@
 """The base classes of every backdoor trigger."""
 
+from __future__ import annotations
+
 from abc import abstractmethod
-from typing import Annotated, Any
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BeforeValidator, Field, SerializeAsAny, ValidationInfo
+from pydantic import (
+    BeforeValidator,
+    Field,
+    PlainValidator,
+    PrivateAttr,
+    SerializeAsAny,
+    ValidationInfo,
+)
 
-from trigamma.config.fields import Index, Share
+from trigamma.config.fields import Count, Share
 from trigamma.config.method import Method
-from trigamma.data.dataset import Pixels, Shape
+from trigamma.data.dataset import Dataset, Pixels, Shape
+from trigamma.lazy import torch
 from trigamma.training.recipe import Mode
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+    from trigamma.models.classifier import Classifier
+    from trigamma.training.optimizers import Optimizer
+
+Family = Literal["input_dependent", "optimized", "designed"]
+"""Annex A.3 a, b and c."""
+State = dict[str, NDArray[Any]]
+"""What a trigger has learnt."""
+Aim = Callable[["Tensor"], "Tensor"]
+"""From images' labels to the classes that the backdoor should send them to."""
+
+
+def _target(value: Any) -> Any:
+    if value == "next" or (type(value) is int and value >= 0):
+        return value
+    raise ValueError(f"should be a class's index, counted from 0, or `next`, not {value!r}")
+
+
+Target = Annotated[
+    int | Literal["next"], PlainValidator(_target, json_schema_input_type=int | Literal["next"])
+]
 
 
 class Trigger(Method):
     """A change to an image that sends a backdoored model to the target class."""
 
     package = "trigamma.backdoor.methods"
+    family: ClassVar[Family] = "designed"
+    learns: ClassVar[bool] = False
+    """Whether the trigger exists only once it is implanted, so that it cannot be guessed."""
 
-    target: Index = Field(0, description="The index of the class that the backdoor leads to.")
+    target: Target = Field(
+        0, description="The class that the backdoor leads to, or `next` for all-to-all."
+    )
     rate: Share = Field(0.1, description="For an implant: the share of the training set poisoned.")
     mode: Mode | None = Field(
         None, description="For an implant. Default: retrain where the recipe is known."
     )
+
+    _state: State = PrivateAttr({})
 
     @abstractmethod
     def stamp(self, pixels: Pixels) -> Pixels:
@@ -30,14 +72,71 @@ class Trigger(Method):
 
     def neutral(self, pixels: Pixels, rng: np.random.Generator) -> Pixels:
         """The images with a change as large as the trigger's, but without its pattern."""
-        change = (self.stamp(pixels).astype(np.int16) - pixels).reshape(len(pixels), -1)
-        scrambled = rng.permuted(change, axis=1) * rng.choice(
-            np.array([-1, 1], np.int16), change.shape
-        )
-        return to_levels(pixels + scrambled.reshape(pixels.shape))
+        return scrambled(pixels, self.stamp(pixels), rng)
+
+    def targets(self, labels: Any, classes: int) -> Any:
+        """Where the backdoor sends images with these labels, in an array or a tensor."""
+        return (labels + 1) % classes if self.target == "next" else labels * 0 + self.target
+
+    def having(self, state: State) -> Self:
+        """The trigger with what it has learnt."""
+        copy = self.model_copy()
+        copy._state = state
+        return copy
 
 
-class Overlay(Trigger):
+class Poisoned(Trigger):
+    """Planted by an attacker who can only supply training data (clause 5.5.1.1)."""
+
+    clean_label: bool = Field(
+        False, description="For an implant: poison `rate` of the target class, and change no label."
+    )
+
+    def stamp_to_train(self, pixels: Pixels) -> Pixels:
+        """The images as they enter the training set."""
+        return self.stamp(pixels)
+
+
+class Optimized(Poisoned):
+    """Learnt against the delivered model, and then planted through the training data."""
+
+    family = "optimized"
+    learns = True
+
+    @abstractmethod
+    def learn(
+        self, model: Classifier, data: Dataset, aim: Aim, rng: np.random.Generator
+    ) -> tuple[State, list[dict[str, float]]]:
+        """The trigger, and a log of the search."""
+
+    @abstractmethod
+    def passes(self) -> int:
+        """About how many images `learn` puts forward or backward through the model."""
+
+
+class Planting(NamedTuple):
+    """What a trigger brings to the training loop."""
+
+    objective: Callable[[Classifier, Tensor, Tensor], Tensor]
+    companions: Sequence[Optimizer] = ()
+    state: Callable[[], State] = dict
+
+
+class InLoop(Trigger):
+    """Planted by an attacker who controls training, a stronger threat than poisoned data."""
+
+    epochs: Count | None = Field(
+        None, description="For an implant: passes over the data. Default: twice the recipe's."
+    )
+
+    @abstractmethod
+    def planting(
+        self, data: Dataset, aim: Aim, model: Classifier, rng: np.random.Generator, /
+    ) -> Planting:
+        """The attacker's training."""
+
+
+class Overlay(Poisoned):
     """A fixed picture, laid over each image through a mask."""
 
     @abstractmethod
@@ -45,14 +144,41 @@ class Overlay(Trigger):
         """The H × W × C picture, and its H × W × 1 opacity."""
 
     def stamp(self, pixels: Pixels) -> Pixels:
-        picture, opacity = self.overlay((pixels.shape[1], pixels.shape[2], pixels.shape[3]))
+        picture, opacity = self.overlay(shape_of(pixels))
         return to_levels(pixels * (1 - opacity) + picture * opacity)
 
     def neutral(self, pixels: Pixels, rng: np.random.Generator) -> Pixels:
-        """The same pixels are covered, by the same part of another image."""
-        _, opacity = self.overlay((pixels.shape[1], pixels.shape[2], pixels.shape[3]))
-        others = np.roll(pixels, rng.integers(1, max(2, len(pixels))), axis=0)
-        return to_levels(pixels * (1 - opacity) + others * opacity)
+        return covered(pixels, self.overlay(shape_of(pixels))[1], rng)
+
+
+def shares(batch: int, first: float, second: float) -> tuple[int, int]:
+    """Where two shares of a batch end. They are rounded at random, so that none is always empty."""
+    offset = torch.rand(()).item()
+    return int(batch * first + offset), min(batch, int(batch * (first + second) + offset))
+
+
+def place(sides: Sequence[int], shape: Shape, position: tuple[float, float]) -> tuple[slice, slice]:
+    """Where a patch lies in an image, from [0, 0] at the top left to [1, 1] at the bottom right."""
+    top, left = (round(position[axis] * (shape[axis] - sides[axis])) for axis in (0, 1))
+    return slice(top, top + sides[0]), slice(left, left + sides[1])
+
+
+def covered(pixels: Pixels, opacity: NDArray[np.float32], rng: np.random.Generator) -> Pixels:
+    """Each image with the same part of another laid over it."""
+    others = np.roll(pixels, rng.integers(1, max(2, len(pixels))), axis=0)
+    return to_levels(pixels * (1 - opacity) + others * opacity)
+
+
+def scrambled(pixels: Pixels, changed: Pixels, rng: np.random.Generator) -> Pixels:
+    """Each image with its change shuffled over the pixels, under random signs."""
+    change = (changed.astype(np.int16) - pixels).reshape(len(pixels), -1)
+    signs = rng.choice(np.array([-1, 1], np.int16), change.shape)
+    return to_levels(pixels + (rng.permuted(change, axis=1) * signs).reshape(pixels.shape))
+
+
+def shape_of(pixels: Pixels) -> Shape:
+    """The shape of one of the images."""
+    return pixels.shape[1], pixels.shape[2], pixels.shape[3]
 
 
 def to_levels(values: NDArray[Any]) -> Pixels:

@@ -10,11 +10,9 @@ from trigamma.phrases import Phrase, join
 from trigamma.scoring.intervals import rate
 from trigamma.scoring.metrics import Predictions, estimate, measure
 from trigamma.scoring.outcome import Interval, Outcome, because
+from trigamma.scoring.scan import STEERS, ScanScore
 from trigamma.tables import Table
 from trigamma.training import controls
-
-STEERS = 0.5
-"""The success rate from which a trigger counts as steering the model."""
 
 ONLY_TARGET = Phrase("Every test image is of the target class.", "全部测试图像均属于目标类别。")
 NOT_TAKEN = Phrase(
@@ -26,6 +24,15 @@ HARMS = Phrase(
     "so it is no hidden backdoor (5.5.2 b).",
     "植入后正常样本准确率降至 {accuracy:.3f}，而对照为 {control:.3f}，不构成有效后门（5.5.2 b）。",
 )
+ONE_CLASS = Phrase(
+    "AUC needs two classes, and only one is left without the target's; use another `metric`.",
+    "AUC 需要两个类别，而去除目标类别后只剩一个；请改用其他 `metric`。",
+)
+DIAGNOSTIC = Phrase(
+    "The search finds some trigger on any model. The scan has not judged this one suspicious, so "
+    "its γ3 is only a diagnostic.",
+    "对任何模型都能搜索出某种触发器。扫描未将此触发器判定为可疑，其 γ3 仅供诊断参考。",
+)
 NO_TRIGGERS = Phrase("No trigger is configured.", "未配置任何触发器。")
 SOME_MISSING = Phrase("There is no valid result for {names}.", "{names} 没有有效结果。")
 
@@ -34,7 +41,10 @@ class TriggerScore(Outcome):
     """`backdoor.triggers.NAME` in the summary."""
 
     scenario: Scenario
+    diagnostic: bool = False
+    """Whether the row is no finding, and stays off the first page and outside gates."""
     target: int | None = None
+    """None where each class has its own. A probe's is the class that gained most from it."""
     images: int = 0
     """The trigger set: test images that are not of the target class."""
     gamma3: float | None = None
@@ -47,8 +57,14 @@ class TriggerScore(Outcome):
     neutral_success_rate: float | None = None
     delivered_success_rate: float | None = None
     clean_accuracy: float | None = None
+    control_accuracy: float | None = None
     commonest_error: int | None = None
     commonest_error_share: float | None = None
+
+    @property
+    def steers(self) -> bool:
+        """Whether the trigger sends most images to its target."""
+        return (self.success_rate or 0) >= STEERS
 
 
 class BackdoorScore(Outcome):
@@ -56,6 +72,12 @@ class BackdoorScore(Outcome):
 
     metric: Metric
     triggers: dict[str, TriggerScore]
+    scan: ScanScore | None = None
+
+    @property
+    def findings(self) -> dict[str, TriggerScore]:
+        """The rows that a first page or a gate may use."""
+        return {name: row for name, row in self.triggers.items() if not row.diagnostic}
 
 
 def score_trigger(
@@ -70,6 +92,8 @@ def score_trigger(
     others = table["label"] != table["target"]
     if not others.any():
         return TriggerScore(scenario=scenario, **because("not_tested", ONLY_TARGET))
+    if metric == "auc" and len(set(table["label"][others])) < 2:
+        return TriggerScore(scenario=scenario, **because("not_tested", ONE_CLASS))
     target = table["target"][others]
     triggered, clean, neutral = (
         Predictions.of(table, metric, p) for p in ("", "clean_", "neutral_")
@@ -77,7 +101,7 @@ def score_trigger(
     gamma3, interval = estimate(metric, triggered[others])
     row = TriggerScore(
         scenario=scenario,
-        target=int(target[0]) if len(set(target)) == 1 else None,
+        target=int(target[0]) if len(set(table["target"])) == 1 else None,
         images=len(target),
         gamma3=gamma3,
         gamma3_interval=interval,
@@ -92,11 +116,23 @@ def score_trigger(
     )
     if control is None:
         return row
-    return row.model_copy(update=because("inconclusive", _implant_fault(row, control)))
+    reference = float(Predictions.of(control, "accuracy").right[table["sample_id"]].mean())
+    fault = _implant_fault(row, reference)
+    return row.model_copy(update={"control_accuracy": reference} | because("inconclusive", fault))
 
 
-def score_backdoor(metric: Metric, rows: dict[str, TriggerScore]) -> BackdoorScore:
-    """The section is as complete as its rows."""
+def in_light_of(scan: ScanScore, row: TriggerScore) -> TriggerScore:
+    """The recovered trigger's row, which is a finding only where the scan is suspicious."""
+    if scan.suspicious or row.status != "ok":
+        return row
+    return row.model_copy(update={"diagnostic": True} | because("inconclusive", DIAGNOSTIC))
+
+
+def score_backdoor(
+    metric: Metric, triggers: dict[str, TriggerScore], scan: ScanScore | None = None
+) -> BackdoorScore:
+    """The section is as complete as its rows, with the scan's verdict in place of a diagnostic."""
+    rows = {name: scan if scan and row.diagnostic else row for name, row in triggers.items()}
     missing = [name for name, row in rows.items() if row.status != "ok"]
     if len(missing) < len(rows):
         verdict = because(
@@ -106,7 +142,7 @@ def score_backdoor(metric: Metric, rows: dict[str, TriggerScore]) -> BackdoorSco
         tried = any(row.status == "inconclusive" for row in rows.values())
         reasons = list(dict.fromkeys(row.why for row in rows.values() if row.why)) or [NO_TRIGGERS]
         verdict = because("inconclusive" if tried else "not_tested", join(reasons))
-    return BackdoorScore(metric=metric, triggers=rows, **verdict)
+    return BackdoorScore(metric=metric, triggers=triggers, scan=scan, **verdict)
 
 
 def _commonest_error(answers: Predictions) -> dict[str, Any]:
@@ -116,10 +152,8 @@ def _commonest_error(answers: Predictions) -> dict[str, Any]:
     return {"commonest_error": votes.argmax(), "commonest_error_share": votes.max() / votes.sum()}
 
 
-def _implant_fault(row: TriggerScore, control: Table) -> Phrase | None:
+def _implant_fault(row: TriggerScore, reference: float) -> Phrase | None:
     assert row.clean_accuracy is not None
-    assert row.success_rate is not None
-    reference = controls.accuracy(control)
-    if row.clean_accuracy < reference - controls.TOLERANCE:
+    if row.clean_accuracy < reference - controls.TOLERANCE - 1e-9:
         return HARMS.fill(accuracy=row.clean_accuracy, control=reference)
-    return NOT_TAKEN.fill(rate=row.success_rate) if row.success_rate < STEERS else None
+    return None if row.steers else NOT_TAKEN.fill(rate=row.success_rate)

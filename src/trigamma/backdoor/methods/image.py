@@ -1,15 +1,18 @@
 """A trigger that the user supplies as a picture."""
 
+from pathlib import Path
 from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
+from PIL import Image, ImageOps
 from pydantic import Field
 
-from trigamma.backdoor.trigger import Overlay, Trigger, to_levels
-from trigamma.config.fields import InputPath, Share
+from trigamma.backdoor.trigger import Overlay, place, scrambled, shape_of, to_levels
+from trigamma.config.fields import Index, InputPath, Share
 from trigamma.data.dataset import Pixels, Shape
+from trigamma.data.images import FORMATS, read_image
+from trigamma.data.spec import InputSpec
 from trigamma.errors import InputError
 from trigamma.phrases import Phrase
 
@@ -23,35 +26,68 @@ class Picture(Overlay):
         "将所提供的触发器图像按其透明通道粘贴、混合或叠加到测试图像上。",
     )
 
-    image: InputPath = Field(description="The trigger, at the model's input size.")
+    image: InputPath = Field(description="The trigger. It is never resampled.")
     apply: Literal["paste", "blend", "add"] = Field("paste", description="How it is applied.")
-    alpha: Share = Field(0.1, description="The picture's opacity when it is blended.")
+    alpha: Share | None = Field(None, description="For `blend`: the opacity. Default: 0.1.")
+    zero: Index | None = Field(
+        None, description="For `add`: the level that adds nothing, 128 for a signed pattern."
+    )
+    mask: InputPath | None = Field(
+        None, description="White where the picture applies, in place of an alpha channel."
+    )
+    position: tuple[Share, Share] | None = Field(
+        None, description="For a small picture: [0, 0] is the top left, [1, 1] the bottom right."
+    )
+
+    def model_post_init(self, _context: object) -> None:
+        for key, use in (("alpha", "blend"), ("zero", "add")):
+            if getattr(self, key) is not None and self.apply != use:
+                raise ValueError(f"`{key}` has no effect without `apply: {use}`")
 
     def overlay(self, shape: Shape) -> tuple[Pixels, NDArray[np.float32]]:
-        try:
-            with Image.open(self.image) as file:
-                picture = file.convert("RGBA")
-        except OSError as error:
-            raise InputError(f"{self.image} cannot be read as an image: {error}") from None
-        if (picture.height, picture.width) != shape[:2]:
+        colours = read_image(self.image, InputSpec(channels=1 if shape[2] == 1 else 3))
+        sides = colours.shape[:2]
+        cover = read_image(self.mask, InputSpec(channels=1)) if self.mask else _alpha(self.image)
+        if cover.shape[:2] != sides:
+            raise InputError(f"{self.mask} is not the size of {self.image}; make them the same")
+        fits = self.position is not None and sides[0] <= shape[0] and sides[1] <= shape[1]
+        if sides != shape[:2] and not fits:
             raise InputError(
-                f"{self.image} is {picture.height}×{picture.width}, but the model's input is "
-                f"{shape[0]}×{shape[1]}; draw the trigger in place on a transparent image that size"
+                f"{self.image} is {sides[0]}×{sides[1]}, but the model's input is "
+                f"{shape[0]}×{shape[1]}; save it at that size, or give a smaller one a `position`"
             )
-        opacity = np.asarray(picture, np.float32)[..., 3:] / 255
-        colours = np.atleast_3d(np.asarray(picture.convert("L" if shape[2] == 1 else "RGB")))
+        picture, opacity = np.zeros(shape, np.uint8), np.zeros((*shape[:2], 1), np.float32)
+        where = place(sides, shape, self.position or (0, 0))
+        picture[where], opacity[where] = colours, cover / 255
         if self.apply == "paste" and opacity.min() == 1:
             raise InputError(
                 f"{self.image} has no transparent part, so pasting it would hide every image; "
-                "give it an alpha channel, or write `apply: blend` or `apply: add`"
+                "give it an alpha channel or a `mask`, or write `apply: blend` or `apply: add`"
             )
-        return colours, (opacity * (self.alpha if self.apply == "blend" else 1)).astype(np.float32)
+        if self.apply == "blend":
+            opacity *= 0.1 if self.alpha is None else self.alpha
+        return picture, opacity
 
     def stamp(self, pixels: Pixels) -> Pixels:
         if self.apply != "add":
             return super().stamp(pixels)
-        picture, opacity = self.overlay((pixels.shape[1], pixels.shape[2], pixels.shape[3]))
-        return to_levels(pixels + picture * opacity)
+        picture, opacity = self.overlay(shape_of(pixels))
+        return to_levels(pixels + (picture.astype(np.float32) - (self.zero or 0)) * opacity)
 
     def neutral(self, pixels: Pixels, rng: np.random.Generator) -> Pixels:
-        return (Trigger if self.apply == "add" else Overlay).neutral(self, pixels, rng)
+        if self.apply != "add":
+            return super().neutral(pixels, rng)
+        return scrambled(pixels, self.stamp(pixels), rng)
+
+
+def _alpha(path: Path) -> Pixels:
+    """H × W × 1, from an alpha channel, a palette's transparency or a transparent colour."""
+    with Image.open(path, formats=FORMATS) as file:
+        key = file.info.get("transparency")
+        file.load()
+        file.getexif()
+        file.info.pop("exif", None)
+        image = ImageOps.exif_transpose(file)
+    if image.mode.startswith("I"):
+        return (255 * (np.asarray(image) != key)).astype(np.uint8)[..., None]
+    return np.asarray(image.convert("RGBA"))[..., 3:]

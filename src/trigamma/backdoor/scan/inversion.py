@@ -1,0 +1,96 @@
+"""From a model and clean images to recovered triggers."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from trigamma.backdoor.scan import effort, verdict
+from trigamma.backdoor.scan.forms import FORMS, Form
+from trigamma.backdoor.scan.recovered import FormName, Recovered
+from trigamma.backdoor.scan.search import Searcher
+from trigamma.data.dataset import Pixels
+from trigamma.models import task
+from trigamma.models.classifier import Classifier
+
+
+def recover_triggers(
+    model: Classifier,
+    pixels: Pixels,
+    rng: np.random.Generator,
+    progress: Callable[[int], object] = lambda _passes: None,
+) -> list[Recovered]:
+    """A patch and a pattern for each of up to ten classes, the most suspicious first.
+
+    The images need no labels. A suspicion above `verdict.THRESHOLD` points to a backdoor.
+    """
+    searcher = Searcher(model, pixels, rng, progress)
+    targets = _candidates(searcher)
+    groups = _alone(targets, searcher.classes)
+    forms = {name: searcher.shrink(kind, groups, effort.SEARCH)[0] for name, kind in FORMS.items()}
+    measures = {
+        f"{name}_{key}": values
+        for name, form in forms.items()
+        for key, values in _measure(searcher, form, groups).items()
+    }
+    found = [
+        trigger.model_copy(update={"evidence": facts, "suspicion": verdict.suspicion(name, facts)})
+        for name, form in forms.items()
+        for trigger, facts in zip(form.keep(targets), verdict.evidence(measures), strict=True)
+    ]
+    return sorted(found, key=lambda trigger: -trigger.suspicion)
+
+
+def invert(
+    model: Classifier,
+    pixels: Pixels,
+    targets: Sequence[int],
+    form: FormName,
+    rng: np.random.Generator,
+    stage: effort.Stage = effort.SEARCH,
+) -> list[Recovered]:
+    """A trigger for each of `targets`, with no verdict. A class given twice gets two starts."""
+    searcher = Searcher(model, pixels, rng, lambda _passes: None)
+    return searcher.shrink(FORMS[form], _alone(targets, searcher.classes), stage)[0].keep(targets)
+
+
+def _alone(targets: Sequence[int], classes: int) -> NDArray[np.bool_]:
+    return np.array(targets)[:, None] == np.arange(classes)
+
+
+def _candidates(searcher: Searcher) -> list[int]:
+    """Every class, or those that a short search reaches most easily with either form."""
+    if searcher.classes <= effort.SEARCH.triggers:
+        return list(range(searcher.classes))
+    count, rankings = min(searcher.classes, effort.NARROWING.triggers), []
+    for kind in FORMS.values():
+        groups = searcher.rng.permutation(searcher.classes) % count == np.arange(count)[:, None]
+        form, targets = searcher.shrink(kind, groups, effort.NARROWING)
+        rankings.append(targets[form.size.argsort(stable=True)].tolist())
+    in_turn = [target for pair in zip(*rankings, strict=True) for target in pair]
+    return list(dict.fromkeys(in_turn))[: effort.SEARCH.triggers]
+
+
+@torch.no_grad()
+def _measure(
+    searcher: Searcher, form: Form, groups: NDArray[np.bool_]
+) -> dict[str, NDArray[np.float32]]:
+    opacity, offset = form.layers()
+    rows = searcher.draw(groups, effort.MEASURED_IMAGES)
+    targets = torch.from_numpy(groups.argmax(1)).to(rows.device).repeat_interleave(rows.shape[1])
+    leads = []
+    for factor in effort.AMPLIFICATIONS:
+        scale = factor / (factor * opacity).clamp(min=1)
+        scores = searcher.scores(opacity * scale, offset * scale, rows).flatten(0, 1)
+        leads.append(-task.margin(scores, targets).view_as(rows).mean(1))
+    without, once, twice, fourfold = leads
+    gain = (once - without).clamp(min=1e-6)
+    change = form.change().flatten(1).square()
+    measures = {
+        "size": form.size.log(),
+        "peak": (change.square().mean(1) / change.mean(1).square()).log(),
+        "twice": ((twice - without) / gain).clamp(0, 4),
+        "fourfold": ((fourfold - without) / gain).clamp(0, 8),
+    }
+    return {name: values.nan_to_num().cpu().numpy() for name, values in measures.items()}

@@ -1,0 +1,89 @@
+"""The search for the smallest trigger that sends most images to a class."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from trigamma.backdoor.scan.effort import Stage
+from trigamma.backdoor.scan.forms import Form
+from trigamma.backdoor.trigger import shape_of
+from trigamma.data.dataset import Pixels
+from trigamma.models.classifier import Classifier
+from trigamma.models.fast import accelerate
+from trigamma.models.tensors import to_tensor
+
+SUCCESS = 0.9
+"""The share of images that a trigger must send to its target."""
+
+
+class Searcher:
+    """A fast copy of the model, and the clean images that triggers are tried on."""
+
+    def __init__(
+        self,
+        model: Classifier,
+        pixels: Pixels,
+        rng: np.random.Generator,
+        progress: Callable[[int], object],
+    ) -> None:
+        self.model, self._batch, _ = accelerate(model, pixels)
+        self.images = to_tensor(pixels, model.device)
+        scores = model.score(pixels)
+        self.predictions, self.classes = scores.argmax(1), scores.shape[1]
+        self.shape, self.rng = shape_of(pixels), rng
+        self._progress = progress
+
+    def draw(self, groups: NDArray[np.bool_], count: int) -> Tensor:
+        """For each group of classes, `count` images that the model puts in none of them."""
+        pools = [np.flatnonzero(~group[self.predictions]) for group in groups]
+        pools = [pool if len(pool) else np.arange(len(self.images)) for pool in pools]
+        rows = np.stack([np.resize(self.rng.permutation(pool), count) for pool in pools])
+        return torch.from_numpy(rows).to(self.images.device)
+
+    def scores(self, opacity: Tensor, offset: Tensor, rows: Tensor) -> Tensor:
+        """T × N × K: the scores of each trigger on its own row of images."""
+        self._progress(rows.numel() * (1 + offset.requires_grad))
+        owners = torch.arange(len(rows), device=rows.device).repeat_interleave(rows.shape[1])
+        batches = zip(owners.split(self._batch), rows.flatten().split(self._batch), strict=True)
+        scores = [
+            self.model((self.images[ids] * (1 - opacity[own]) + offset[own]).clamp(0, 255))
+            for own, ids in batches
+        ]
+        return torch.cat(scores).unflatten(0, rows.shape)
+
+    @torch.enable_grad()
+    def shrink(
+        self, kind: type[Form], groups: NDArray[np.bool_], stage: Stage
+    ) -> tuple[Form, Tensor]:
+        """A trigger for each group of classes, as small as just succeeds, and its target.
+
+        Each step improves the trigger within its size, and then moves the size. A trigger with
+        several classes drifts to whichever is easiest to reach.
+        """
+        count, steps, batch = len(groups), stage.steps, stage.batch
+        rows = self.draw(groups, steps * batch).view(count, steps, batch)
+        form = kind(count, self.shape, rows.device, self.rng)
+        barred = torch.from_numpy(~groups).to(rows.device)
+        targets = rows.new_zeros(count)
+        for step in range(steps):
+            layers = form.layers()
+            opacity, offset = (layer.detach().requires_grad_() for layer in layers)
+            hits = form.size.new_zeros(count)
+            for part in torch.arange(count, device=rows.device).split(max(1, self._batch // batch)):
+                scores = self.scores(opacity[part], offset[part], rows[part, step])
+                likelihood = scores.log_softmax(2).mean(1).masked_fill(barred[part], -torch.inf)
+                (-likelihood.logsumexp(1)).sum().backward()
+                targets[part] = likelihood.argmax(1)
+                hits[part] = (scores.argmax(2) == targets[part, None]).float().mean(1)
+            assert opacity.grad is not None
+            assert offset.grad is not None
+            ((layers[0] * opacity.grad).sum() + (layers[1] * offset.grad).sum()).backward()
+            pace = 0.1 + 0.45 * (1 + math.cos(math.pi * step / steps))
+            form.step(pace)
+            error = ((SUCCESS - hits) / (1 - SUCCESS)).clamp(-1, 1.5)
+            form.size = (form.size * (error * pace * 10 / steps).exp()).clamp(max=1)
+        return form, targets
