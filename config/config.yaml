@@ -15,3 +15,11 @@ data:
   description: 8,000 training and 2,000 test images of Fashion-MNIST (Zalando Research, MIT licence)
   source: https://github.com/zalandoresearch/fashion-mnist
 training: {epochs: 5, batch_size: 128, optimizer: adamw, learning_rate: 3e-3}
+backdoor:
+  implant:
+    badnets: {method: badnets}
+    blended: {method: blended}
+    sig: {method: sig}
+    wanet: {method: wanet, grid: 6, strength: 1}
+    optimized: {method: optimized, rate: 0.05}
+    input-aware: {method: input_aware}

@@ -49,7 +49,10 @@ class Recovered(Trigger):
 
     def layers(self) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
         """The opacity and offset with which an image becomes `image * (1 - opacity) + offset`."""
-        opacity, picture = self.mask.astype(np.float32) / 255, self.picture.astype(np.float32)
+        opacity, picture = (
+            np.divide(self.mask, 255, dtype=np.float32),
+            self.picture.astype(np.float32),
+        )
         return opacity, opacity * picture if self.form == "patch" else picture - ZERO
 
     def stamp(self, pixels: Pixels) -> Pixels:
