@@ -113,4 +113,7 @@ class Breeder:
         outputs = self.probe.run(
             pixels, sites, lambda site, maps: found[site].append(neurons.of(site, maps))
         )
-        return torch.cat([torch.cat(parts) for parts in found.values()], 1).cpu().numpy(), outputs
+        groups = len(pixels) // self.group_size
+        # A layer that only some images reach cannot guide.
+        whole = [torch.cat(p).cpu().numpy() for p in found.values() if sum(map(len, p)) == groups]
+        return np.hstack([np.zeros((groups, 0), np.int64), *whole]), outputs

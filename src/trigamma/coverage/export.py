@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from trigamma.data import png
 from trigamma.data.dataset import Dataset
+from trigamma.tables import Table, write_parts
 
 GROUP_BYTES = 2**24
 
@@ -24,13 +24,16 @@ def export(test: Dataset, mutants: pa.Table, classes: list[str] | None, path: Pa
         fields["label"] = pa.list_(pa.int64()) if several else pa.int64()
         features["label"] = {"_type": "Sequence", "feature": label} if several else label
     schema = pa.schema(fields, {"huggingface": json.dumps({"info": {"features": features}})})
-    with pq.ParquetWriter(path, schema, compression="none") as writer:
+
+    def tables() -> Iterator[Table]:
         for images, ids, mutators in _parts(test, mutants):
             columns = {"image": images, "seed_id": ids, "mutator": mutators}
             if classes:
                 labels = test.labels[ids]
                 columns["label"] = labels if labels.ndim == 1 else list(map(np.flatnonzero, labels))
-            writer.write_table(pa.table(columns, schema))
+            yield Table(pa.table(columns, schema))
+
+    write_parts(tables(), path, dict)
 
 
 def _parts(test: Dataset, mutants: pa.Table) -> Iterator[tuple[pa.Array, pa.Array, pa.Array]]:

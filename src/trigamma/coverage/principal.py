@@ -10,13 +10,14 @@ from torch.nn import functional as F
 from trigamma.coverage.structure import Site
 
 
-def convolution_winners(maps: Tensor) -> tuple[Tensor, Tensor]:
+def convolution_winners(maps: Tensor, site: Site) -> tuple[Tensor, Tensor]:
     """N × C each: where a channel's largest entry first occurs, and whether the channel varies."""
     peak, position = (t.flatten(1) for t in F.adaptive_max_pool2d_with_indices(maps, 1))
-    # A constant channel has its first entry win, and its last entry equal to it.
-    varies = (position > 0) | (maps[:, :, -1, -1] != peak)
-    if not varies.all():
-        varies |= maps.amin((2, 3)) != peak
+    # Only where the first entry wins can a channel be constant. A silent ReLU's is for certain.
+    varies = position > 0
+    doubt = peak.gt(0) > varies if site.activation == "relu" else ~varies
+    if len((rows := doubt.nonzero(as_tuple=True))[0]):
+        varies[rows] = maps[rows].amin((1, 2)) != peak[rows]
     return position, varies
 
 
@@ -59,7 +60,7 @@ class Neurons:
         if site.window:
             position, varies = (t.permute(0, 2, 3, 1) for t in pool_winners(maps, site))
         else:
-            position, varies = convolution_winners(maps)
+            position, varies = convolution_winners(maps, site)
         return position.add_(starts).mul_(varies).flatten(1)
 
     def _sums(self, site: Site, maps: Tensor) -> Tensor:

@@ -12,12 +12,14 @@ from torch import Tensor
 from trigamma.coverage.hooks import Hooks, Place, first_tensor
 from trigamma.coverage.structure import Site, parse
 from trigamma.data.dataset import Pixels
-from trigamma.errors import InputError
 from trigamma.models.classifier import Classifier
 from trigamma.models.dense import DenseReader
 from trigamma.models.fast import Accelerated, accelerate
 from trigamma.models.hardware import pixel_batch
 from trigamma.models.tensors import to_tensor
+
+FORWARD_BATCHES = 4
+"""A pass that keeps no activations takes this many of the batches that suit a gradient."""
 
 Reduce = Callable[[Site, Tensor], None]
 """Is shown a batch of one site's maps. They may be overwritten as soon as it returns."""
@@ -35,12 +37,9 @@ class _Taps(Hooks):
             self._due[awaited, self.counts[awaited] + later] = layer
         if site := self._due.pop((operation, self.counts[operation]), None):
             maps = (args[0] if args else kwargs["input"]) if site.window else first_tensor(result)
-            if maps is None or maps.shape != (self._images, *site.shape):
-                raise InputError(
-                    f"the size of the maps of {site.place.module or 'the model'} depends on the "
-                    "image, so its neurons cannot be counted: set `coverage: false`"
-                )
-            self._reduce(site, maps)
+            # Where the path depends on the image, a layer that was not parsed so covers nothing.
+            if maps is not None and maps.shape == (self._images, *site.shape):
+                self._reduce(site, maps)
 
 
 class Probe:
@@ -52,12 +51,15 @@ class Probe:
         """The delivered model's."""
         self.fast = Accelerated(model, pixel_batch(examples.shape[1:], model.device), [])
         self._taps = self.structure.sites
+        self.batch_size = self.fast.batch_size
         # A faster copy is checked by its class scores, which boxes and masks are not.
         if not isinstance(model.reader, DenseReader):
             fast = accelerate(model, examples)
             if (sites := parse(fast.model, example).sites) == self.structure.sites:
                 self.fast, self._taps = fast, sites
-        self.batch_size = 1 if self.structure.one_by_one else self.fast.batch_size
+                self.batch_size = FORWARD_BATCHES * fast.batch_size
+        if self.structure.one_by_one:
+            self.batch_size = 1
         owners = {site.place.module for site in self._taps}
         owners |= {place.module for place in self.structure.unread}
         self._modules = [(name, self.fast.model.network.get_submodule(name)) for name in owners]

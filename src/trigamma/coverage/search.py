@@ -12,7 +12,7 @@ from trigamma.coverage.settings import Generation
 from trigamma.randomness import stream
 
 ROUNDS = 50
-"""A round tries this share of the budget, within the next two limits."""
+"""The budget is spent in about this many, with passes in each between the next two limits."""
 LEAST_ROUND, MOST_ROUND = 8, 256
 FRESH = 0.3
 """The share of parents that are seeds. The others are waiting mutants."""
@@ -128,7 +128,7 @@ def unguided(ledger: Ledger, seeds: NDArray[np.int64], mutants: int, budget: int
     rng, count = stream(breeder.seed, breeder.purpose), _round(budget, breeder.group_size)
     latest: dict[int, Mutant] = {}
     while len(ledger.kept) < mutants or breeder.passes.total() < budget:
-        size = count if len(ledger.kept) < mutants else _affordable(breeder, count, budget)
+        size = _affordable(breeder, count, math.inf if len(ledger.kept) < mutants else budget)
         parents = [
             latest[sample]
             if sample in latest and rng.random() > FRESH
@@ -157,8 +157,8 @@ def _round(budget: int, group_size: int) -> int:
     return max(2 * group_size, LEAST_ROUND, min(MOST_ROUND, budget // ROUNDS))
 
 
-def _affordable(breeder: Breeder, count: int, budget: int) -> int:
-    """A round, cut to what is left of the budget at the cost of a candidate so far."""
-    spent = breeder.passes.total()
-    cost = max(1, spent / max(1, breeder.attempts.total()))
-    return max(2 * breeder.group_size, min(count, math.ceil((budget - spent) / cost)))
+def _affordable(breeder: Breeder, count: int, budget: float) -> int:
+    """Candidates for a round, at their cost so far. The first is small, to learn that cost."""
+    spent, attempts = breeder.passes.total(), breeder.attempts.total()
+    passes = min(count, budget - spent) if attempts else min(LEAST_ROUND, budget)
+    return max(2 * breeder.group_size, math.ceil(passes / max(1, spent / max(1, attempts))))
