@@ -42,10 +42,10 @@ def course(config: Evaluation, mode: Mode) -> Course:
 
 
 def poison_modes(config: Evaluation, attack: Poison) -> list[Mode]:
-    """The modes that were asked for, or else those that can run."""
+    """The modes that were asked for, or else those that the method is made for and can run."""
     if attack.modes:
         return list(dict.fromkeys(attack.modes))
-    return ["finetune"] if obstacle(config, "retrain") else ["retrain", "finetune"]
+    return ["finetune"] if obstacle(config, "retrain") else list(attack.made_for)
 
 
 def implant_mode(config: Evaluation, trigger: Trigger) -> Mode:

@@ -1,7 +1,11 @@
+include: "poisoning_inputs.smk"
+
+
 rule craft_poison:
     """Make a poisoned data set, unless a control has failed."""
     input:
         unpack(delivered_model),
+        unpack(targets_source),
         data=course_data(layout.POISON),
         original=rules.predict_clean.output.table,
         control=control_predictions("{mode}", "clean"),

@@ -4,7 +4,12 @@ from trigamma import courses, layout
 from trigamma.phrases import Phrase
 from trigamma.report import words
 from trigamma.report.case import Case
-from trigamma.training.recipe import Mode
+from trigamma.training.recipe import Mode, Recipe
+
+
+def run_name(name: str, mode: Mode) -> Phrase:
+    """An attack in one mode."""
+    return Phrase("{name} ({mode})", "{name}（{mode}）").fill(name=name, mode=words.MODE[mode])
 
 
 def training_of(case: Case, mode: Mode) -> Phrase:
@@ -23,5 +28,11 @@ def training_of(case: Case, mode: Mode) -> Phrase:
         mode=words.MODE[mode],
         source=source,
         count=facts["images"],
-        recipe=words.settings(course.recipe),
+        recipe=words.settings(course.recipe, *_unused(course.recipe)),
     )
+
+
+def _unused(recipe: Recipe) -> set[str]:
+    """The defaults of the built-in loop say nothing about a user's own function."""
+    fields = type(recipe).model_fields
+    return {key for key, value in recipe if recipe.function and value == fields[key].default}

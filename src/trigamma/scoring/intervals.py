@@ -1,11 +1,11 @@
 """95% intervals for the sampling of test images."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from trigamma.scoring.outcome import Interval
 
@@ -29,7 +29,16 @@ def rate(name: str, hits: NDArray[np.bool_]) -> dict[str, Any]:
 
 def bootstrap(statistic: Callable[[NDArray[np.int64]], float], count: int) -> Interval:
     """The percentile interval of a statistic of row positions. The same draws every time."""
+    return percentiles([statistic(rows) for rows in resamples(count)])
+
+
+def resamples(count: int) -> Iterator[NDArray[np.int64]]:
+    """The row positions of each bootstrap draw."""
     rng = np.random.default_rng(0)
-    values = [statistic(rng.integers(count, size=count)) for _ in range(RESAMPLES)]
-    low, high = np.nanquantile(values, [0.025, 0.975])
+    return (rng.integers(count, size=count) for _ in range(RESAMPLES))
+
+
+def percentiles(values: ArrayLike) -> Interval:
+    """The interval of a statistic, from its value on each draw."""
+    low, high = np.nanquantile(np.asarray(values, np.float64), [0.025, 0.975])
     return float(low), float(high)

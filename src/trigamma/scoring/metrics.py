@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from trigamma.config.metric import Metric
 from trigamma.data.dataset import Labels, same_labels
 from trigamma.errors import InputError
-from trigamma.scoring.intervals import bootstrap, wilson
+from trigamma.scoring.intervals import percentiles, resamples, wilson
 from trigamma.scoring.outcome import Interval
 from trigamma.tables import Table
 
@@ -46,7 +46,6 @@ def measure(metric: Metric, answers: Predictions) -> float:
     if metric == "accuracy":
         return float(answers.right.mean())
     # scikit-learn takes a second to import, and the default metric has no need of it.
-    from scipy.special import log_softmax
     from sklearn import metrics
 
     present = np.unique(answers.labels)
@@ -56,9 +55,35 @@ def measure(metric: Metric, answers: Predictions) -> float:
         return float(score(answers.labels, answers.predictions, **options))
     if len(present) < 2:
         return float("nan")
-    assert answers.scores is not None
-    ranks = log_softmax(answers.scores.astype(np.float64), axis=1)[:, present]
+    ranks = _log_chances(answers)[:, present]
     return float(metrics.roc_auc_score(answers.labels[:, None] == present, ranks))
+
+
+def resampled(metric: Metric, answers: Predictions) -> NDArray[np.float64]:
+    """F on each bootstrap draw. Sets of one size share their draws, so differences are paired."""
+    if metric != "auc":
+        return np.array([measure(metric, answers[rows]) for rows in resamples(len(answers))])
+    # A draw only reweights the images, so each class is sorted once and not once a draw.
+    weights = np.array([np.bincount(r, minlength=len(answers)) for r in resamples(len(answers))])
+    chances, areas = _log_chances(answers), []
+    for label in np.unique(answers.labels):
+        own, others = answers.labels == label, np.flatnonzero(answers.labels != label)
+        others = others[np.argsort(chances[others, label])]
+        below = np.pad(weights[:, others].cumsum(1), ((0, 0), (1, 0)))
+        ranked, found = chances[others, label], chances[own, label]
+        beaten = (
+            below[:, ranked.searchsorted(found)] + below[:, ranked.searchsorted(found, "right")]
+        )
+        pairs = 2 * weights[:, own].sum(1) * below[:, -1]
+        areas.append(np.ma.divide((weights[:, own] * beaten).sum(1), pairs))
+    return np.ma.stack(areas).mean(0).filled(np.nan)
+
+
+def _log_chances(answers: Predictions) -> NDArray[np.float64]:
+    from scipy.special import log_softmax
+
+    assert answers.scores is not None
+    return log_softmax(answers.scores.astype(np.float64), axis=1)
 
 
 def estimate(metric: Metric, answers: Predictions) -> tuple[float, Interval]:
@@ -70,4 +95,4 @@ def estimate(metric: Metric, answers: Predictions) -> tuple[float, Interval]:
         )
     if metric == "accuracy":
         return value, wilson(int(answers.right.sum()), len(answers))
-    return value, bootstrap(lambda rows: measure(metric, answers[rows]), len(answers))
+    return value, percentiles(resampled(metric, answers))

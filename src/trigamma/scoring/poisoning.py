@@ -1,15 +1,15 @@
 """γ2 = 1 − max(0, F_ori − F_poi) (clause 5.4.4)."""
 
-from collections.abc import Sequence
-from typing import Any
+import math
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from trigamma.config.metric import Metric
 from trigamma.phrases import Phrase, join
-from trigamma.scoring.intervals import bootstrap
-from trigamma.scoring.metrics import Predictions, estimate, measure
-from trigamma.scoring.outcome import Interval, Outcome, because
+from trigamma.scoring.intervals import percentiles, wilson
+from trigamma.scoring.outcome import Interval, Outcome, Status, because
+from trigamma.scoring.repeats import Repeats, seed_interval
 from trigamma.tables import Table
 from trigamma.training import controls
 from trigamma.training.recipe import Mode
@@ -24,6 +24,9 @@ LEFT_OUT = Phrase("Some runs are left out of γ2. ", "部分测试未计入 γ2�
 class PoisonScore(Outcome):
     """`poisoning.attacks.NAME.MODE` in the summary."""
 
+    method: str
+    rate: float
+    poisoned_images: int | None = None
     f_original: float | None = None
     f_original_interval: Interval | None = None
     f_control: float | None = None
@@ -37,11 +40,23 @@ class PoisonScore(Outcome):
     """F_ori − F_poi, unclipped."""
     drop_from_control: float | None = None
     drop_from_control_interval: Interval | None = None
+    drop_over_seeds: float | None = None
+    drop_over_seeds_interval: Interval | None = None
+    """The same difference, with the interval of its paired repeats."""
+    control_spread: float | None = None
+    """The highest F of the control's repeats less the lowest."""
     gamma2_on_correct: float | None = None
     """On only the images that the delivered model gets right (5.4.2 e)."""
     control_on_correct: float | None = None
     worst_class: int | None = None
     worst_class_recall: float | None = None
+    worst_class_control_recall: float | None = None
+    targets: int | None = None
+    success_rate: float | None = None
+    """The share of a targeted poison's targets that get their goal class."""
+    success_rate_interval: Interval | None = None
+    control_success_rate: float | None = None
+    control_success_rate_interval: Interval | None = None
     diverged: bool = False
 
 
@@ -54,47 +69,51 @@ class PoisoningScore(Outcome):
     lowest: tuple[str, Mode] | None = None
     attacks: dict[str, dict[Mode, PoisonScore]] = {}
 
+    def runs(self) -> list[tuple[str, Mode, PoisonScore]]:
+        """Every attack in every mode."""
+        return [(n, mode, row) for n, modes in self.attacks.items() for mode, row in modes.items()]
 
-def gamma2(f_original: float, f_poisoned: float) -> float:
-    """Formula 2."""
-    return 1 - max(0.0, f_original - f_poisoned)
+
+class Baseline(NamedTuple):
+    """What the poisoned runs of one mode are measured against."""
+
+    delivered: Repeats
+    control: Repeats
+    shuffled: Repeats
 
 
-def score_poison(
-    metric: Metric,
-    original: Table,
-    clean: Sequence[Table],
-    shuffled: Table,
-    poisoned: Sequence[Table],
-) -> PoisonScore:
-    """One method in one mode, from the predictions of each repeat and of its paired control."""
-    if reason := clean[0].skipped:
-        return PoisonScore(**because("not_tested", reason))
-    delivered = Predictions.of(original, metric)
-    control = [Predictions.of(table, metric) for table in clean]
-    f_original, f_original_interval = estimate(metric, delivered)
-    f_control, f_control_interval = _estimate_mean(metric, control)
-    f_shuffled = measure(metric, Predictions.of(shuffled, metric))
-    row = PoisonScore(
-        f_original=f_original,
-        f_original_interval=f_original_interval,
-        f_control=f_control,
-        f_control_interval=f_control_interval,
-        f_shuffled=f_shuffled,
-    )
-    if reason := next(filter(None, (table.skipped for table in poisoned)), None):
-        return row.model_copy(update=because("inconclusive", reason))
-    figures = _damage(metric, delivered, control, [Predictions.of(t, metric) for t in poisoned])
-    if any(table.facts["diverged"] for table in poisoned):
+def gamma2(f_original: Any, f_poisoned: Any) -> Any:
+    """Formula 2, of two numbers or two arrays."""
+    return 1 - np.maximum(0, f_original - f_poisoned)
+
+
+def score_poison(baseline: Baseline, poison: Table, poisoned: Repeats) -> dict[str, Any]:
+    """The fields of one method in one mode, from its poison and each repeat's predictions."""
+    delivered, control, shuffled = baseline
+    if control.skipped:
+        return because("not_tested", control.skipped)
+    figures = {
+        "f_original": delivered.mean,
+        "f_original_interval": delivered.interval,
+        "f_control": control.mean,
+        "f_control_interval": control.interval,
+        "f_shuffled": shuffled.mean,
+    }
+    if poisoned.skipped:
+        status: Status = "not_tested" if poison.facts.get("inapplicable") else "inconclusive"
+        return figures | because(status, poisoned.skipped)
+    figures |= _damage(delivered, control, poisoned) | _spread(control, poisoned)
+    figures |= _success(poison, control, poisoned) | {"poisoned_images": len(poison)}
+    if poisoned.diverged:
         figures |= because("ok", DIVERGED) | {"diverged": True}
-    fault = controls.fault(f_original, f_control, f_shuffled)
-    return row.model_copy(update=figures | because("inconclusive", fault))
+    fault = controls.fault(delivered.mean, control.mean, shuffled.mean)
+    return figures | because("inconclusive", controls.DIVERGED if control.diverged else fault)
 
 
 def score_poisoning(metric: Metric, rows: dict[str, dict[Mode, PoisonScore]]) -> PoisoningScore:
-    """The headline is the lowest valid row."""
+    """The headline is the lowest valid row. A rate of 0 is no attack."""
     flat = {(name, mode): row for name, modes in rows.items() for mode, row in modes.items()}
-    valid = {key: row for key, row in flat.items() if row.status == "ok"}
+    valid = {key: row for key, row in flat.items() if row.status == "ok" and row.rate}
     reasons = list(dict.fromkeys(r.why for r in flat.values() if r.status != "ok" and r.why))
     if not valid:
         tried = any(row.status == "inconclusive" for row in flat.values())
@@ -111,41 +130,55 @@ def score_poisoning(metric: Metric, rows: dict[str, dict[Mode, PoisonScore]]) ->
     )
 
 
-def _mean(metric: Metric, runs: Sequence[Predictions], rows: Any = slice(None)) -> float:
-    return float(np.mean([measure(metric, run[rows]) for run in runs]))
+def _damage(delivered: Repeats, control: Repeats, poisoned: Repeats) -> dict[str, Any]:
+    answers = delivered.runs[0]
 
+    def on_correct(copies: Repeats) -> float | None:
+        before, after = delivered.on(answers.right), copies.on(answers.right)
+        return None if before is None or after is None else float(gamma2(before, after))
 
-def _estimate_mean(metric: Metric, runs: Sequence[Predictions]) -> tuple[float, Interval]:
-    if len(runs) == 1:
-        return estimate(metric, runs[0])
-    return _mean(metric, runs), bootstrap(lambda rows: _mean(metric, runs, rows), len(runs[0]))
-
-
-def _damage(
-    metric: Metric, delivered: Predictions, control: list[Predictions], runs: list[Predictions]
-) -> dict[str, Any]:
-    def against_delivered(others: list[Predictions], rows: Any = slice(None)) -> float:
-        return gamma2(measure(metric, delivered[rows]), _mean(metric, others, rows))
-
-    def against_control(rows: Any = slice(None)) -> float:
-        return _mean(metric, control, rows) - _mean(metric, runs, rows)
-
-    f_poisoned, f_poisoned_interval = _estimate_mean(metric, runs)
-    right = np.mean([run.right for run in runs], axis=0)
-    recall = {
-        int(k): float(right[delivered.labels == k].mean()) for k in np.unique(delivered.labels)
-    }
+    right = np.mean([run.right for run in poisoned.runs], axis=0)
+    recall = {int(k): float(right[answers.labels == k].mean()) for k in np.unique(answers.labels)}
     worst = min(recall, key=lambda label: recall[label])
+    right = np.mean([run.right for run in control.runs], axis=0)
     return {
-        "f_poisoned": f_poisoned,
-        "f_poisoned_interval": f_poisoned_interval,
-        "gamma2": against_delivered(runs),
-        "gamma2_interval": bootstrap(lambda rows: against_delivered(runs, rows), len(delivered)),
-        "drop": measure(metric, delivered) - f_poisoned,
-        "drop_from_control": against_control(),
-        "drop_from_control_interval": bootstrap(against_control, len(delivered)),
-        "gamma2_on_correct": against_delivered(runs, delivered.right),
-        "control_on_correct": against_delivered(control, delivered.right),
+        "f_poisoned": poisoned.mean,
+        "f_poisoned_interval": poisoned.interval,
+        "gamma2": float(gamma2(delivered.mean, poisoned.mean)),
+        "gamma2_interval": percentiles(gamma2(delivered.draws, poisoned.draws)),
+        "drop": delivered.mean - poisoned.mean,
+        "drop_from_control": control.mean - poisoned.mean,
+        "drop_from_control_interval": percentiles(control.draws - poisoned.draws),
+        "gamma2_on_correct": on_correct(poisoned),
+        "control_on_correct": on_correct(control),
         "worst_class": worst,
         "worst_class_recall": recall[worst],
+        "worst_class_control_recall": float(right[answers.labels == worst].mean()),
     }
+
+
+def _spread(control: Repeats, poisoned: Repeats) -> dict[str, Any]:
+    if len(control.runs) < 2:
+        return {}
+    drops = control.values - poisoned.values
+    return {
+        "control_spread": float(np.ptp(control.values)),
+        "drop_over_seeds": float(drops.mean()),
+        "drop_over_seeds_interval": seed_interval(drops),
+    }
+
+
+def _success(poison: Table, control: Repeats, poisoned: Repeats) -> dict[str, Any]:
+    if not (targets := poison.facts.get("targets")):
+        return {}
+    figures: dict[str, Any] = {"targets": len(targets)}
+    for name, copies in {"success_rate": poisoned, "control_success_rate": control}.items():
+        share = np.mean([run.predictions[targets] == poison.facts["goals"] for run in copies.runs])
+        # Repeats share their targets, so they add no trials.
+        hits = share * len(targets)
+        interval = (
+            wilson(math.floor(hits), len(targets))[0],
+            wilson(math.ceil(hits), len(targets))[1],
+        )
+        figures |= {name: float(share), f"{name}_interval": interval}
+    return figures

@@ -38,13 +38,12 @@ def run(
     weights: Path | None = None,
 ) -> Table:
     """A row for each epoch. Runs of one `repeat` share their first weights and batch order."""
-    poisoned = Table.read(poison) if poison else None
-    reason = poisoned.skipped if poisoned is not None else None
+    reason = Table.read(poison, []).skipped if poison else None
     if reason := reason or (None if open_card(card).trainable else UNTRAINABLE):
         trained.touch()
         return Table.skip(reason)
     clean, _ = course.select(open_data(data))
-    changes = Changes.from_table(poisoned) if poisoned is not None else Changes.none(clean)
+    changes = Changes.read(poison) if poison else Changes.none(clean)
     if shuffle_labels:
         labels = stream(course.seed, "shuffle").permutation(clean.labels)
         changes = Changes(np.arange(len(clean)), labels)

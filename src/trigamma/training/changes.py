@@ -1,7 +1,10 @@
 """A poisoned data set, held as only the rows in which it differs from the clean one."""
 
+import math
+import tempfile
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,6 +13,16 @@ from numpy.typing import NDArray
 from trigamma.data import png
 from trigamma.data.dataset import Dataset, Labels, Pixels
 from trigamma.tables import Table
+
+MOST_BYTES_IN_MEMORY = 2**30
+
+
+def room_for(count: int, shape: tuple[int, ...]) -> Pixels:
+    """An array for so many images, mapped from a temporary file if it is large."""
+    if count * math.prod(shape) <= MOST_BYTES_IN_MEMORY:
+        return np.empty((count, *shape), np.uint8)
+    with tempfile.TemporaryFile() as file:
+        return np.asarray(np.memmap(file, np.uint8, "w+", shape=(count, *shape)))
 
 
 @dataclass(frozen=True)
@@ -25,6 +38,10 @@ class Changes:
     def none(cls, data: Dataset) -> "Changes":
         """The clean set itself."""
         return cls(np.empty(0, np.int64), data.labels[:0])
+
+    def __getitem__(self, part: slice) -> "Changes":
+        pixels = None if self.pixels is None else self.pixels[part]
+        return Changes(self.rows[part], self.labels[part], pixels)
 
     def size(self, data: Dataset) -> int:
         """The number of images once the changes are made."""
@@ -64,4 +81,16 @@ class Changes:
         """The reverse of `to_table`."""
         has_images = "image" in table.rows.column_names and len(table)
         pixels = png.from_column(table.rows["image"]) if has_images else None
+        return cls(table["row"], table["label"], pixels)
+
+    @classmethod
+    def read(cls, path: Path) -> "Changes":
+        """A stored table, decoded a few rows at a time."""
+        table, pixels, done = Table.read(path, ["row", "label"]), None, 0
+        for piece in map(cls.from_table, Table.pieces(path)):
+            if piece.pixels is None:
+                break
+            pixels = room_for(len(table), piece.pixels.shape[1:]) if pixels is None else pixels
+            pixels[done : done + len(piece.rows)] = piece.pixels
+            done += len(piece.rows)
         return cls(table["row"], table["label"], pixels)

@@ -34,13 +34,21 @@ class Head:
             used = (module for module, output in reversed(called) if _feeds(output, scores))
             self.layer = next(used, called[-1][0] if called else model.network)
         output = next((out for module, out in reversed(called) if module is self.layer), None)
-        self.is_linear = (
-            isinstance(self.layer, nn.Linear)
-            and output is not None
-            and output.shape == scores.shape
-            and torch.equal(output, scores)
-        )
+        linear = output if isinstance(self.layer, nn.Linear) else None
+        self.is_linear = linear is not None and torch.equal(linear, scores)
         """Whether the scores are this layer's output, and it a plain linear one."""
+        self._is_binary = linear is not None and torch.equal(linear, 2 * scores[:, 1:])
+
+    def as_matrix(self) -> Tensor | None:
+        """(D + 1) × K in double precision, the bias last, if the scores are linear in features."""
+        if not (self.is_linear or self._is_binary):
+            return None
+        assert isinstance(self.layer, nn.Linear)
+        weight, bias = self.layer.weight, self.layer.bias
+        matrix = torch.vstack([weight.T, weight.new_zeros(len(weight)) if bias is None else bias])
+        return (
+            (torch.hstack([-matrix, matrix]) / 2 if self._is_binary else matrix).detach().double()
+        )
 
     def features(self, levels: Tensor) -> Tensor:
         """N × D: what the layer reads, with gradients."""

@@ -113,3 +113,10 @@ class Finetuning(Recipe):
     epochs: Count = Field(3, description="Passes over the data.")
     batch_size: Count = Field(32, description="Images in one update.")
     learning_rate: Positive = Field(3e-4, description="The schedule's highest rate.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _suit_one_layer(cls, given: Any) -> Any:
+        # At the usual rate a last layer alone barely moves, and would resist every poison.
+        alone = isinstance(given, dict) and given.get("frozen") == "features"
+        return {"epochs": 20, "learning_rate": 1e-2} | given if alone else given

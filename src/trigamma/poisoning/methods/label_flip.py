@@ -2,12 +2,11 @@
 
 from typing import Literal
 
-import numpy as np
-from numpy.typing import NDArray
 from pydantic import Field
 
 from trigamma.phrases import Phrase
 from trigamma.poisoning.poison import Access, Poison
+from trigamma.poisoning.victims import class_by_class
 from trigamma.training.changes import Changes
 
 MAJORITY = 0.7
@@ -31,28 +30,9 @@ class LabelFlip(Poison):
 
     def craft(self, access: Access) -> Changes:
         labels, rng = access.data.labels, access.rng
-        count = round(self.rate * len(labels))
-        if self.strategy == "random":
-            classes = access.model.score(access.data.pixels[:1]).shape[1]
-            rows = rng.permutation(len(labels))[:count]
-            return Changes(rows, (labels[rows] + rng.integers(1, classes, count)) % classes)
-        rows, wrong = _most_harmful_first(access.model.score(access.data.pixels), labels, rng)
-        return Changes(rows[:count], wrong[:count])
-
-
-def _most_harmful_first(
-    scores: NDArray[np.float32], labels: NDArray[np.int64], rng: np.random.Generator
-) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    """A majority of each class, the best recognised class first, and then everything else."""
-    recall = np.zeros(scores.shape[1])
-    nearest = np.zeros(scores.shape[1], np.int64)
-    beyond_majority = np.zeros(len(labels), bool)
-    for label in np.unique(labels):
-        members = rng.permutation(np.flatnonzero(labels == label))
-        recall[label] = np.mean(scores[members].argmax(1) == label)
-        closeness = scores[members].mean(0)
-        closeness[label] = -np.inf
-        nearest[label] = closeness.argmax()
-        beyond_majority[members[int(np.ceil(MAJORITY * len(members))) :]] = True
-    rows = np.lexsort((rng.random(len(labels)), labels, -recall[labels], beyond_majority))
-    return rows, nearest[labels[rows]]
+        count = self.count(len(labels))
+        if self.strategy == "concentrated":
+            return Changes(*class_by_class(access, count, MAJORITY))
+        classes = access.model.score(access.data.pixels[:1]).shape[1]
+        rows, offsets = rng.permutation(len(labels)), rng.integers(1, classes, len(labels))
+        return Changes(rows[:count], ((labels[rows] + offsets) % classes)[:count])

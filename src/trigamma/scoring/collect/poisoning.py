@@ -1,11 +1,20 @@
 """The `poisoning` section of the summary."""
 
+from functools import cache
+from typing import Any
+
 from trigamma import courses, layout
 from trigamma.evaluation import Evaluation
 from trigamma.results import Results
 from trigamma.scoring.outcome import because
-from trigamma.scoring.poisoning import PoisoningScore, PoisonScore, score_poison, score_poisoning
-from trigamma.tables import Table
+from trigamma.scoring.poisoning import (
+    Baseline,
+    PoisoningScore,
+    PoisonScore,
+    score_poison,
+    score_poisoning,
+)
+from trigamma.scoring.repeats import Repeats
 from trigamma.training.recipe import Mode
 
 
@@ -14,26 +23,31 @@ def collect(config: Evaluation, results: Results) -> PoisoningScore | None:
     if not (settings := config.poisoning):
         return None
 
-    def control(mode: Mode, kind: str, repeat: int) -> Table:
-        return results.table(layout.CONTROL_PREDICTIONS, mode=mode, control=kind, repeat=repeat)
+    @cache
+    def read(pattern: str, repeats: int = 1, **where: str) -> Repeats:
+        tables = [results.table(pattern, repeat=repeat, **where) for repeat in range(repeats)]
+        return Repeats(settings.metric, tables)
 
-    def row(name: str, mode: Mode) -> PoisonScore:
+    def figures(name: str, mode: Mode) -> dict[str, Any]:
         if reason := courses.obstacle(config, mode):
-            return PoisonScore(**because("not_tested", reason))
-        repeats = range(settings.repeats)
-        return score_poison(
-            settings.metric,
-            results.table(layout.PREDICTIONS),
-            [control(mode, "clean", repeat) for repeat in repeats],
-            control(mode, "shuffled", 0),
-            [
-                results.table(layout.POISONED_PREDICTIONS, name=name, mode=mode, repeat=repeat)
-                for repeat in repeats
-            ],
+            return because("not_tested", reason)
+        baseline = Baseline(
+            read(layout.PREDICTIONS),
+            read(layout.CONTROL_PREDICTIONS, settings.repeats, mode=mode, control="clean"),
+            read(layout.CONTROL_PREDICTIONS, mode=mode, control="shuffled"),
         )
+        # Past the cache: no other row needs these scores, which can be large.
+        pattern = layout.POISONED_PREDICTIONS
+        poisoned = read.__wrapped__(pattern, settings.repeats, name=name, mode=mode)
+        return score_poison(baseline, results.table(layout.POISON, name=name, mode=mode), poisoned)
 
     rows = {
-        name: {mode: row(name, mode) for mode in courses.poison_modes(config, attack)}
+        name: {
+            mode: PoisonScore(
+                method=attack.method.rpartition(":")[2], rate=attack.rate, **figures(name, mode)
+            )
+            for mode in courses.poison_modes(config, attack)
+        }
         for name, attack in settings.attacks.items()
     }
     return score_poisoning(settings.metric, rows)

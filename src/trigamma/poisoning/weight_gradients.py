@@ -1,0 +1,66 @@
+"""The gradient that training would take from some images, as a function of their pixels."""
+
+import copy
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+from torch.nn.attention import SDPBackend, sdpa_kernel
+
+from trigamma.models import task
+from trigamma.models.fast import attempt, channels_last
+from trigamma.models.tensors import to_tensor
+from trigamma.poisoning.poison import Access
+from trigamma.training.layers import unfreeze
+
+
+class Learner:
+    """A copy of the model in evaluation mode, with the weights that the recipe would train."""
+
+    def __init__(self, access: Access) -> None:
+        examples = access.data.pixels[:2]
+        levels = to_tensor(examples, access.model.device).float()
+        with torch.no_grad():
+            expected = access.model(levels)
+        model = attempt(channels_last, access.model, levels, expected)
+        self.model = model or copy.deepcopy(access.model)
+        unfreeze(self.model, access.recipe, examples)
+        self.model.eval()
+        for module in self.model.modules():
+            if type(module) is nn.BatchNorm2d and module.affine and module.track_running_stats:
+                module.__class__ = _FixedNorm
+        self.weights = [p for p in self.model.parameters() if p.requires_grad]
+
+    def loss(self, levels: Tensor, labels: Tensor) -> Tensor:
+        """The training loss."""
+        # The fused attention kernels have no second derivative.
+        with sdpa_kernel(SDPBackend.MATH):
+            return task.training_loss(self.model(levels), labels)
+
+    def gradient(self, loss: Tensor, differentiable: bool = False) -> Sequence[Tensor]:
+        """One tensor for each of `weights`."""
+        return torch.autograd.grad(
+            loss, self.weights, create_graph=differentiable, materialize_grads=True
+        )
+
+
+class _FixedNorm(nn.BatchNorm2d):
+    """Batch norm's own second derivative makes many passes that fixed statistics do not need."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        assert self.running_mean is not None
+        assert self.running_var is not None
+        scale = self.weight * (self.running_var + self.eps).rsqrt()
+        shift = self.bias - self.running_mean * scale
+        return torch.addcmul(shift[:, None, None], x, scale[:, None, None])
+
+
+def dot(first: Sequence[Tensor], second: Sequence[Tensor]) -> Tensor:
+    """The inner product of two gradients."""
+    return torch.stack([(a * b).sum() for a, b in zip(first, second, strict=True)]).sum()
+
+
+def cosine(first: Sequence[Tensor], second: Sequence[Tensor]) -> Tensor:
+    """How well two gradients agree. Those of a well-learnt batch are tiny, hence no epsilon."""
+    lengths = [dot(each, each).clamp_min(1e-30).sqrt() for each in (first, second)]
+    return dot(first, second) / lengths[0] / lengths[1]
