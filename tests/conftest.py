@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import tempfile
 
 import numpy as np
 import pytest
@@ -16,6 +17,9 @@ from trigamma.training.recipe import Recipe
 from trigamma.training.trainer import train
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+# Runs note there which configs `verify` may replay without asking.
+STATE = tempfile.TemporaryDirectory()
+os.environ["XDG_STATE_HOME"] = STATE.name
 torch.set_num_threads(1)
 
 

@@ -4,6 +4,7 @@ import sys
 
 import typer
 
+from trigamma.cli.audit import compare, verify
 from trigamma.cli.check import check
 from trigamma.cli.init import init
 from trigamma.cli.run import run
@@ -21,6 +22,8 @@ app = typer.Typer(
 app.command()(init)
 app.command(context_settings=FOR_SNAKEMAKE)(check)
 app.command(context_settings=FOR_SNAKEMAKE)(run)
+app.command()(verify)
+app.command()(compare)
 
 
 def main() -> None:

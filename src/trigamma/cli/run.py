@@ -39,5 +39,5 @@ def run(context: typer.Context, config: ConfigFile, cores: Cores = "all") -> Non
     if conditions := verdict.judge(settings.thresholds, summary):
         print()
         show_pairs(verdict.in_brief(conditions))
-        if not all(condition.met for condition in conditions):
+        if not verdict.passed(conditions):
             raise typer.Exit(BELOW_THRESHOLD)

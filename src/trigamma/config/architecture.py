@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from pydantic import ValidationInfo
 
 from trigamma import references
-from trigamma.config.fields import existing, locate, locate_code
+from trigamma.config.fields import existing, is_stored, locate, locate_code
 from trigamma.digests import Digests, digest_json, installed_version, module_files
 from trigamma.errors import InputError
 
@@ -65,7 +65,7 @@ def locate_architecture(architecture: str, info: ValidationInfo) -> str:
         is_path = form.name.startswith((".", "~", "/")) or form.name.count("/") > 1
         if is_path or locate(form.name, info).exists():
             folder = existing(form.name, info)
-            if not (folder / "config.json").is_file():
+            if not (is_stored(info) or (folder / "config.json").is_file()):
                 raise ValueError(f"{folder} has no config.json: name what `save_pretrained` wrote")
             return f"hf:{folder}"
     if form.kind != "code":

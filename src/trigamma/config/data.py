@@ -16,7 +16,7 @@ from pydantic import (
     model_validator,
 )
 
-from trigamma.config.fields import InputPath, Settings, Text, existing, locate
+from trigamma.config.fields import InputPath, Settings, Text, existing, is_stored, locate
 from trigamma.config.manifest import read_manifest
 from trigamma.digests import Digests, digest_json
 from trigamma.errors import InputError
@@ -107,6 +107,8 @@ class DataSource(Settings):
         for key in sorted(set().union(*KEYS.values()) - KEYS[self.format]):
             if getattr(self, key) is not None:
                 raise ValueError(f"`{key}` does not apply to the format {self.format}; remove it")
+        if is_stored(info):
+            return self
         if self.path.is_dir() != (self.format in ("folder", "torchvision")):
             kind = "a folder" if self.path.is_dir() else "a file"
             raise ValueError(f"{self.path} is {kind}, which the format {self.format} cannot be")

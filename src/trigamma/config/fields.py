@@ -79,10 +79,15 @@ def locate(path: Path | str, info: ValidationInfo) -> Path:
     return (Path((info.context or {}).get("base", ".")) / Path(path).expanduser()).resolve()
 
 
+def is_stored(info: ValidationInfo) -> bool:
+    """Whether the settings come from an output folder, and their files may be long gone."""
+    return bool((info.context or {}).get("stored"))
+
+
 def existing(path: Path | str, info: ValidationInfo) -> Path:
     """A path from a config that must exist, made absolute."""
     found = locate(path, info)
-    if not found.exists():
+    if not (is_stored(info) or found.exists()):
         raise ValueError(f"{found} does not exist (relative paths start at the config file)")
     return found
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from trigamma import courses
+from trigamma import courses, layout
 from trigamma.phrases import Phrase, join
 from trigamma.report import words
 from trigamma.report.case import Case
@@ -19,6 +19,11 @@ NONE_CONFIGURED = Phrase("Not tested. None is configured.", "未测试。配置�
 MODES: dict[Mode, tuple[str, Phrase]] = {
     "retrain": ("5.4.1.4 a", Phrase("Poisoning the first training", "初始训练阶段投毒")),
     "finetune": ("5.4.1.4 b", Phrase("Poisoning fine-tuning", "增量训练阶段投毒")),
+}
+TRIGGERS = {
+    "input_dependent": ("a", Phrase("Input-dependent triggers", "触发器与输入相关")),
+    "optimized": ("b", Phrase("Optimised triggers", "基于优化生成触发器")),
+    "designed": ("c", Phrase("Triggers designed by hand", "基于非优化生成触发器")),
 }
 TABLES = Phrase("Table {table}; {files}", "表{table}；{files}")
 
@@ -166,6 +171,10 @@ def _backdoor(case: Case) -> Iterator[Entry]:
             name: row for name, row in section.triggers.items() if row.scenario == scenario
         }
         yield clause, subject, _named(rows, section)
+    subject = Phrase(
+        "Unknown backdoors: the scan (beyond the standard)", "未知后门：扫描（超出标准要求）"
+    )
+    yield "5.5.3 c", subject, _tested(section.scan, layout.SCAN)
     yield "5.5.3 d, 5.5.4", title, evidence
 
 
@@ -177,3 +186,8 @@ def _families(case: Case) -> Iterator[Entry]:
         plain = Phrase(title.en.partition(" (")[0].capitalize(), title.zh.partition("（")[0])
         if section:
             yield f"A.1 {letter}", plain, _named(rows, section)
+    if (backdoor := case.summary.backdoor) and case.config.backdoor:
+        given = case.config.backdoor.triggers()
+        for kind, (letter, title) in TRIGGERS.items():
+            rows = {n: backdoor.triggers[n] for n, (_, t) in given.items() if t.family == kind}
+            yield f"A.3 {letter}", title, _named(rows, backdoor)

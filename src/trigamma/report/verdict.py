@@ -18,7 +18,9 @@ NAMES = {
     "clean_accuracy": Phrase("Clean accuracy", "正常样本准确率"),
     "worst_case": Phrase("Worst case", "最坏情况"),
     "coverage": Phrase("Coverage", "覆盖率"),
+    "scan": Phrase("Backdoor scan", "后门扫描"),
 }
+SCAN = {True: Phrase("suspicious", "可疑"), False: Phrase("nothing suspicious", "未见可疑")}
 
 
 class Condition(NamedTuple):
@@ -33,6 +35,11 @@ class Condition(NamedTuple):
 def judge(thresholds: Thresholds, summary: Summary) -> list[Condition]:
     """A condition for each figure that a threshold applies to."""
     return list(_conditions(thresholds, summary))
+
+
+def passed(conditions: list[Condition]) -> bool | None:
+    """None where there is no threshold, and so no verdict."""
+    return all(condition.met for condition in conditions) if conditions else None
 
 
 def blocks(conditions: list[Condition]) -> list[Block]:
@@ -61,7 +68,7 @@ def in_brief(conditions: list[Condition]) -> list[tuple[str, str]]:
 
 def outcome(conditions: list[Condition]) -> Phrase:
     """One word for them all."""
-    return PASSED if all(condition.met for condition in conditions) else FAILED
+    return PASSED if passed(conditions) else FAILED
 
 
 def _conditions(given: Thresholds, summary: Summary) -> Iterator[Condition]:
@@ -93,7 +100,7 @@ def _conditions(given: Thresholds, summary: Summary) -> Iterator[Condition]:
         yield at_least(NAMES["coverage"], given.coverage, summary.coverage, "after", sampled=False)
     for name, least in given.attacks.items():
         yield at_least(name, least, adversarial and adversarial.attacks.get(name), "resistance")
-    triggers = backdoor.triggers if backdoor else {}
+    triggers = backdoor.findings if backdoor else {}
     if given.gamma3 is not None:
         delivered = [name for name, row in triggers.items() if row.scenario != "implant"]
         if not delivered:
@@ -103,6 +110,11 @@ def _conditions(given: Thresholds, summary: Summary) -> Iterator[Condition]:
                 yield at_least(f"γ3 {name}", given.gamma3, triggers[name], "gamma3")
     for name, least in given.triggers.items():
         yield at_least(f"γ3 {name}", least, triggers.get(name), "gamma3")
+    if given.clean_scan:
+        scan = backdoor.scan if backdoor else None
+        judged = scan is not None and scan.status == "ok" and scan.suspicious is not None
+        found = SCAN[bool(scan and scan.suspicious)] if judged else _unmeasured(scan)
+        yield Condition(NAMES["scan"], SCAN[False], found, found == SCAN[False])
 
 
 def _unmeasured(owner: Outcome | None) -> Phrase:

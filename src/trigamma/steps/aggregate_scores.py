@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from trigamma.audit import trust
 from trigamma.evaluation import Evaluation
 from trigamma.results import Results
 from trigamma.scoring.collect.summary import summarise
@@ -12,4 +13,5 @@ def run(config: Evaluation, root: Path, summary: Path) -> Table:
     """A row for each figure. The same figures go to `summary` as JSON."""
     scores = summarise(config, Results(root))
     summary.write_text(scores.model_dump_json(indent=2) + "\n", encoding="utf-8")
-    return Table(scores.to_rows(), {"config": config.model_dump(mode="json")})
+    trust.remember(stored := config.model_dump(mode="json"))
+    return Table(scores.to_rows(), {"config": stored})

@@ -52,7 +52,10 @@ def run(
 ) -> Table:
     """A row for each mutant that is kept. Given the `guided` ones, it makes their control."""
     model, data = subject.open(weights), open_data(test)
-    probe, oracle = Probe(model, data.pixels), _oracle(subject.source.task, model, data, settings)
+    probe, oracle = (
+        Probe(model, data.pixels),
+        oracle_for(subject.source.task, model, data, settings),
+    )
     unusable = {n: why for n, a in settings.mutators.items() if (why := _obstacle(a, model, data))}
     attacks = {name: a for name, a in settings.mutators.items() if name not in unusable}
     runs = bool(attacks and probe.structure.counted("convolution"))
@@ -93,7 +96,8 @@ def run(
     )
 
 
-def _oracle(task: str, model: Classifier, data: Dataset, settings: Generation) -> Oracle:
+def oracle_for(task: str, model: Classifier, data: Dataset, settings: Generation) -> Oracle:
+    """What decides whether the model fails on a mutant."""
     masks = partial(mask_overlap, least_area=settings.least_area)
     if task == "segmentation":
         return SeedOracle(model, data, masks, settings.iou)

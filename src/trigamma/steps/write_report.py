@@ -9,7 +9,7 @@ from trigamma.report.case import Case
 from trigamma.report.compose import compose
 from trigamma.report.render import render
 from trigamma.report.settings import ReportSettings, Thresholds
-from trigamma.report.verdict import judge
+from trigamma.report.verdict import judge, passed
 from trigamma.results import Results
 from trigamma.scoring.summary import Summary
 from trigamma.tables import Table
@@ -31,5 +31,4 @@ def run(
         path = results.path(layout.REPORT, language=language, format=form)
         path.write_bytes(render(document, language, form))
         files.append(path.name)
-    met = [condition.met for condition in judge(thresholds, scores)]
-    return Table.of({"file": files}, templates=templates, passed=all(met) if met else None)
+    return Table.of({"file": files}, templates=templates, passed=passed(judge(thresholds, scores)))

@@ -1,0 +1,1 @@
+"""Checking a stored output folder, and setting several side by side."""
