@@ -10,6 +10,7 @@ import torch
 from safetensors.torch import save_model
 
 from tests import workspaces
+from tests.evaluated import evaluate
 from trigamma import references
 from trigamma.data.dataset import Dataset
 from trigamma.models.classifier import Classifier
@@ -54,3 +55,9 @@ def new_workspace(delivery, tmp_path_factory):
 @pytest.fixture
 def workspace(new_workspace):
     return new_workspace()
+
+
+@pytest.fixture(scope="session")
+def evaluated(new_workspace):
+    """A finished run with every section. Tests that change it work on a copy."""
+    return evaluate(new_workspace())
