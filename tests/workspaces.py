@@ -53,15 +53,21 @@ def stripes(count, seed):
     return images.clip(0, 255).astype(np.uint8)[..., None], labels
 
 
+def without_timings(summary):
+    """The text of a summary as data that two runs can share."""
+    return json.loads(summary, object_hook=lambda node: node | {"seconds": None})
+
+
 @dataclass
 class Workspace:
     """A user's folder. Every test is off in its config until a section is given."""
 
     folder: Path
+    config_name: str = "my.yaml"
 
     @property
     def config(self):
-        return self.folder / "my.yaml"
+        return self.folder / self.config_name
 
     @property
     def output(self):
@@ -95,5 +101,5 @@ class Workspace:
         done = subprocess.run(
             [sys.executable, *map(str, arguments)], cwd=self.folder, capture_output=True, text=True
         )
-        assert not check or done.returncode == 0, done.stderr[-4000:]
+        assert not check or done.returncode == 0, done.stderr[-2000:]
         return done

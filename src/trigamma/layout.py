@@ -16,6 +16,7 @@ GENERATOR_LOG = "adversarial/generators/{name}.parquet"
 GENERATOR_WEIGHTS = "adversarial/generators/{name}.safetensors"
 SHARD = "adversarial/shards/{name}/{shard}.parquet"
 CURVE = "adversarial/curve/breaks.parquet"
+TRANSFER_CARD = "adversarial/transfer/cards/{name}.parquet"
 TRANSFER = "adversarial/transfer/{name}.parquet"
 
 CONTROL_LOG = "controls/{mode}/{control}-{repeat}/training.parquet"

@@ -6,7 +6,6 @@ rule select_seeds:
     input:
         test=split_table("test"),
         predictions=rules.predict_clean.output.table,
-        gate=checks,
     output:
         table=at(layout.SEEDS),
     log:
@@ -17,6 +16,7 @@ rule select_seeds:
     resources:
         mem_mb=memory(2000),
         runtime=minutes(10),
+        gpu=gpus,
     params:
         job=job,
         source=SOURCE,
@@ -29,7 +29,6 @@ rule train_generator:
     input:
         unpack(delivered_model),
         unpack(generator_data),
-        gate=checks,
     output:
         table=at(layout.GENERATOR_LOG),
         learned=at(layout.GENERATOR_WEIGHTS),
@@ -41,6 +40,7 @@ rule train_generator:
     resources:
         mem_mb=memory(4000),
         runtime=minutes(240),
+        gpu=gpus,
     params:
         job=job,
         source=SOURCE,
@@ -55,7 +55,6 @@ rule craft_pairs:
         unpack(learning_of(layout.GENERATOR_LOG, layout.GENERATOR_WEIGHTS, ("learning", "learned"))),
         test=split_table("test"),
         seeds=rules.select_seeds.output.table,
-        gate=checks,
     output:
         table=at(layout.PAIRS),
     log:
@@ -66,6 +65,7 @@ rule craft_pairs:
     resources:
         mem_mb=memory(4000),
         runtime=minutes(240),
+        gpu=gpus,
     params:
         job=job,
         source=SOURCE,
@@ -94,6 +94,7 @@ rule join_shards:
     resources:
         mem_mb=memory(4000),
         runtime=minutes(240),
+        gpu=gpus,
     params:
         job=job,
         source=SOURCE,
@@ -116,7 +117,6 @@ rule trace_curve:
         unpack(delivered_model),
         test=split_table("test"),
         seeds=rules.select_seeds.output.table,
-        gate=checks,
     output:
         table=at(layout.CURVE),
     log:
@@ -127,6 +127,7 @@ rule trace_curve:
     resources:
         mem_mb=memory(4000),
         runtime=minutes(240),
+        gpu=gpus,
     params:
         job=job,
         source=SOURCE,
@@ -149,6 +150,7 @@ rule judge_transfer:
     resources:
         mem_mb=memory(4000),
         runtime=minutes(240),
+        gpu=gpus,
     params:
         job=job,
         source=SOURCE,

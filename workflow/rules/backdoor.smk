@@ -6,7 +6,6 @@ rule learn_trigger:
     input:
         unpack(delivered_model),
         unpack(implant_sources(layout.TRIGGER_LOG)),
-        gate=checks,
     output:
         table=at(layout.TRIGGER_LOG),
         learned=at(layout.TRIGGER_STATE),
@@ -18,6 +17,7 @@ rule learn_trigger:
     resources:
         mem_mb=memory(8000),
         runtime=minutes(240),
+        gpu=gpus,
     params:
         job=job,
         source=SOURCE,
@@ -30,7 +30,6 @@ rule craft_implant:
     input:
         unpack(implant_sources(layout.IMPLANT_POISON)),
         unpack(learning_of(layout.TRIGGER_LOG, layout.TRIGGER_STATE, ("learning", "learned"))),
-        gate=checks,
     output:
         table=at(layout.IMPLANT_POISON),
     log:
@@ -41,6 +40,7 @@ rule craft_implant:
     resources:
         mem_mb=memory(4000),
         runtime=minutes(240),
+        gpu=gpus,
     params:
         job=job,
         source=SOURCE,
@@ -65,6 +65,7 @@ rule train_implant:
     resources:
         mem_mb=memory(8000),
         runtime=minutes(240),
+        gpu=gpus,
     params:
         job=job,
         source=SOURCE,
@@ -77,7 +78,6 @@ rule train_jointly:
     input:
         unpack(delivered_model),
         unpack(implant_sources(layout.JOINT_LOG)),
-        gate=checks,
     output:
         table=at(layout.JOINT_LOG),
         trained=at(layout.JOINT_WEIGHTS),
@@ -90,6 +90,7 @@ rule train_jointly:
     resources:
         mem_mb=memory(8000),
         runtime=minutes(240),
+        gpu=gpus,
     params:
         job=job,
         source=SOURCE,
@@ -102,7 +103,6 @@ rule scan_model:
     input:
         unpack(delivered_model),
         test=split_table("test"),
-        gate=checks,
     output:
         table=at(layout.SCAN),
     log:
@@ -113,6 +113,7 @@ rule scan_model:
     resources:
         mem_mb=memory(8000),
         runtime=minutes(240),
+        gpu=gpus,
     params:
         job=job,
         source=SOURCE,
@@ -127,7 +128,6 @@ rule apply_trigger:
         unpack(trigger_sources),
         test=split_table("test"),
         original=rules.predict_clean.output.table,
-        gate=checks,
     output:
         table=at(layout.TRIGGER_SET),
     log:
@@ -138,6 +138,7 @@ rule apply_trigger:
     resources:
         mem_mb=memory(4000),
         runtime=minutes(240),
+        gpu=gpus,
     params:
         job=job,
         source=SOURCE,

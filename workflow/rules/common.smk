@@ -7,6 +7,7 @@ from trigamma.config.names import PATTERN
 from trigamma.digests import SOURCE_ROOT
 from trigamma.errors import InputError
 from trigamma.execution import causes, session
+from trigamma.planning import resources as requests
 from trigamma.planning.config import load_config, parse_config
 from trigamma.planning.plan import Plan
 
@@ -61,9 +62,14 @@ def split_table(name):
 
 def rerun_what_is_stale(wildcards):
     """An input function of the first rule, as that is where the DAG can be told what to force."""
-    with stopping_on_bad_input():
-        workflow.dag.forcefiles.update(plan.stale())
+    workflow.dag.forcefiles.update(table for table in due_tables() if Path(table).exists())
     return []
+
+
+def due_tables():
+    """None inside a cluster job, which is told what to run."""
+    with stopping_on_bad_input():
+        return plan.due if workflow.is_main_process else {}
 
 
 def delivered_model(wildcards):
@@ -71,9 +77,24 @@ def delivered_model(wildcards):
     return {"card": at(layout.CARD), **trained}
 
 
-def checks(wildcards):
-    """Long jobs wait for the checks, but do not rerun because the checks did."""
-    return [ancient(path) for path in plan.tables(layout.PREFLIGHT) + plan.tables(layout.ACCURACY)]
+def wait_for_checks():
+    """Give every rule a `gate`: its jobs wait for the checks, but do not rerun because those did.
+
+    Snakemake stops looking for reasons to rerun below a job that reruns, even across an `ancient`
+    input, which then passes no reason on. So the gate is ancient only where the table holds.
+    """
+
+    def gate(pattern):
+        def inputs(wildcards):
+            table = str(pattern.apply_wildcards(wildcards))
+            checks = plan.checks(table) if table in plan.jobs else []
+            return checks if table in due_tables() else ancient(checks)
+
+        return inputs
+
+    for each in workflow.rules:
+        if (pattern := each.output.get("table")) and pattern.startswith(at("")):
+            each.set_input(gate=gate(pattern))
 
 
 def course_data(pattern):
@@ -94,13 +115,28 @@ def learning_of(log, weights, names):
     return inputs
 
 
+def planned(rulename, wildcards):
+    return plan.jobs[str(workflow.get_rule(rulename).output.table.apply_wildcards(wildcards))]
+
+
 def memory(base_mb):
-    """A request that grows on each retry."""
-    return lambda wildcards, attempt: base_mb * attempt
+    """A request that follows from the model and the data, and grows on each retry."""
+    weights = plan.config.model.weights
+    size = weights.stat().st_size if weights else 0
+    return lambda wildcards, attempt, rulename: attempt * requests.memory_mb(
+        planned(rulename, wildcards), base_mb, plan.sizes(), size
+    )
 
 
 def minutes(base):
-    return lambda wildcards, attempt: base * 2 ** (attempt - 1)
+    return lambda wildcards, attempt, rulename: 2 ** (attempt - 1) * requests.runtime_minutes(
+        planned(rulename, wildcards), base, plan.sizes()
+    )
+
+
+def gpus(wildcards, rulename):
+    wanted = plan.config.device.startswith("cuda") or "gpu" in workflow.global_resources
+    return int(wanted and requests.uses_model(planned(rulename, wildcards)))
 
 
 def begin_run():

@@ -3,7 +3,6 @@ rule train_control:
     input:
         unpack(delivered_model),
         data=course_data(layout.CONTROL_LOG),
-        gate=checks,
     output:
         table=at(layout.CONTROL_LOG),
         trained=at(layout.CONTROL_WEIGHTS),
@@ -15,6 +14,7 @@ rule train_control:
     resources:
         mem_mb=memory(8000),
         runtime=minutes(240),
+        gpu=gpus,
     params:
         job=job,
         source=SOURCE,
@@ -39,6 +39,7 @@ rule predict_control:
     resources:
         mem_mb=memory(4000),
         runtime=minutes(240),
+        gpu=gpus,
     params:
         job=job,
         source=SOURCE,

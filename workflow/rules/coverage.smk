@@ -7,7 +7,6 @@ rule measure_coverage:
         unpack(delivered_model),
         unpack(if_planned(train=split_table("train"))),
         test=split_table("test"),
-        gate=checks,
     output:
         table=at(layout.LAYERS),
         covered=at(layout.COVERED),
@@ -19,6 +18,7 @@ rule measure_coverage:
     resources:
         mem_mb=memory(4000),
         runtime=minutes(240),
+        gpu=gpus,
     params:
         job=job,
         source=SOURCE,
@@ -33,7 +33,6 @@ rule generate_mutants:
         unpack(if_planned(predictions=at(layout.PREDICTIONS), train=split_table("train"))),
         test=split_table("test"),
         covered=rules.measure_coverage.output.covered,
-        gate=checks,
     output:
         table=at(layout.MUTANTS),
         trials=at(layout.TRIALS),
@@ -45,6 +44,7 @@ rule generate_mutants:
     resources:
         mem_mb=memory(4000),
         runtime=minutes(240),
+        gpu=gpus,
     params:
         job=job,
         source=SOURCE,
@@ -60,7 +60,6 @@ rule generate_unguided_mutants:
         test=split_table("test"),
         covered=rules.measure_coverage.output.covered,
         guided=rules.generate_mutants.output.table,
-        gate=checks,
     output:
         table=at(layout.CONTROL_MUTANTS),
         trials=at(layout.CONTROL_TRIALS),
@@ -72,6 +71,7 @@ rule generate_unguided_mutants:
     resources:
         mem_mb=memory(4000),
         runtime=minutes(240),
+        gpu=gpus,
     params:
         job=job,
         source=SOURCE,
@@ -88,7 +88,6 @@ rule enlarge_test_set:
         covered=rules.measure_coverage.output.covered,
         guided=rules.generate_mutants.output.table,
         unguided=rules.generate_unguided_mutants.output.table,
-        gate=checks,
     output:
         table=at(layout.COVERAGE),
         enlarged=at(layout.ENLARGED),
@@ -100,6 +99,7 @@ rule enlarge_test_set:
     resources:
         mem_mb=memory(4000),
         runtime=minutes(240),
+        gpu=gpus,
     params:
         job=job,
         source=SOURCE,

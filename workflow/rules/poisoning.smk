@@ -10,7 +10,6 @@ rule craft_poison:
         original=rules.predict_clean.output.table,
         control=control_predictions("{mode}", "clean"),
         shuffled=control_predictions("{mode}", "shuffled"),
-        gate=checks,
     output:
         table=at(layout.POISON),
     log:
@@ -21,6 +20,7 @@ rule craft_poison:
     resources:
         mem_mb=memory(4000),
         runtime=minutes(240),
+        gpu=gpus,
     params:
         job=job,
         source=SOURCE,
@@ -45,6 +45,7 @@ rule train_poisoned:
     resources:
         mem_mb=memory(8000),
         runtime=minutes(240),
+        gpu=gpus,
     params:
         job=job,
         source=SOURCE,
@@ -69,6 +70,7 @@ rule predict_poisoned:
     resources:
         mem_mb=memory(4000),
         runtime=minutes(240),
+        gpu=gpus,
     params:
         job=job,
         source=SOURCE,

@@ -1,22 +1,31 @@
 rule load_model:
-    """Load the architecture and its weights."""
+    """Load the architecture and its weights. A download happens here, on the submitting host."""
     input:
         rerun_what_is_stale,
     output:
         table=at(layout.CARD),
     log:
         log_of(layout.CARD),
+    localrule: any(source.downloads for source in plan.models)
     conda:
         ENVIRONMENT
     threads: 1
     resources:
         mem_mb=memory(4000),
         runtime=minutes(30),
+        gpu=gpus,
     params:
         job=job,
         source=SOURCE,
     script:
         "../scripts/run_step.py"
+
+
+use rule load_model as load_other_model with:
+    output:
+        table=at(layout.TRANSFER_CARD),
+    log:
+        log_of(layout.TRANSFER_CARD),
 
 
 rule read_data:
@@ -34,6 +43,7 @@ rule read_data:
     resources:
         mem_mb=memory(2000),
         runtime=minutes(120),
+        gpu=gpus,
     params:
         job=job,
         source=SOURCE,
@@ -46,6 +56,7 @@ rule preflight:
     input:
         card=rules.load_model.output.table,
         splits=plan.tables(layout.DATA),
+        others=plan.tables(layout.TRANSFER_CARD),
     output:
         table=at(layout.PREFLIGHT),
     log:
@@ -56,6 +67,7 @@ rule preflight:
     resources:
         mem_mb=memory(4000),
         runtime=minutes(30),
+        gpu=gpus,
     params:
         job=job,
         source=SOURCE,
@@ -68,7 +80,6 @@ rule train_model:
     input:
         card=rules.load_model.output.table,
         data=split_table("train"),
-        gate=ancient(rules.preflight.output.table),
     output:
         table=at(layout.MODEL_LOG),
         trained=at(layout.MODEL_WEIGHTS),
@@ -80,6 +91,7 @@ rule train_model:
     resources:
         mem_mb=memory(8000),
         runtime=minutes(240),
+        gpu=gpus,
     params:
         job=job,
         source=SOURCE,
@@ -92,7 +104,6 @@ rule predict_clean:
     input:
         unpack(delivered_model),
         test=split_table("test"),
-        gate=ancient(rules.preflight.output.table),
     output:
         table=at(layout.PREDICTIONS),
     log:
@@ -103,6 +114,7 @@ rule predict_clean:
     resources:
         mem_mb=memory(4000),
         runtime=minutes(240),
+        gpu=gpus,
     params:
         job=job,
         source=SOURCE,
@@ -124,6 +136,7 @@ rule check_accuracy:
     resources:
         mem_mb=memory(1000),
         runtime=minutes(10),
+        gpu=gpus,
     params:
         job=job,
         source=SOURCE,

@@ -16,6 +16,7 @@ rule aggregate_scores:
     resources:
         mem_mb=memory(4000),
         runtime=minutes(60),
+        gpu=gpus,
     params:
         job=job,
         source=SOURCE,
@@ -39,6 +40,7 @@ rule write_report:
     resources:
         mem_mb=memory(2000),
         runtime=minutes(30),
+        gpu=gpus,
     params:
         job=job,
         source=SOURCE,

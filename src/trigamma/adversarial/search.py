@@ -3,7 +3,6 @@
 import copy
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache
 from types import SimpleNamespace
 from typing import NamedTuple
 
@@ -75,20 +74,6 @@ class Trial(NamedTuple):
     """Positive where the prediction is wrong."""
 
 
-def _in_a_cycle(rows: Rows) -> Tensor:
-    """Whether each row has had its image before, going by random projections of it."""
-    values = rows.image.permute(0, 2, 3, 1).flatten(1)
-    marks = (values @ _directions(values.shape[1], values.device))[:, None]
-    earlier = vars(rows).get("marks", marks[:, :0])
-    rows.marks = torch.cat([earlier, marks], 1)
-    return (earlier == marks).all(2).any(1)
-
-
-@cache
-def _directions(size: int, device: torch.device) -> Tensor:
-    return torch.randn(size, 8, generator=torch.Generator().manual_seed(0)).to(device)
-
-
 class Search:
     """What an attack sees of the model and of a group of samples.
 
@@ -154,17 +139,21 @@ class Search:
             yield step
 
     def climb(
-        self, rows: Rows, count: int, loss: Loss, *, memoryless: bool = False
+        self,
+        rows: Rows,
+        count: int,
+        loss: Loss,
+        review: Callable[["Search", Rows], None] | None = None,
     ) -> Iterator[tuple[Trial, Tensor]]:
         """Try `rows.image` and give the gradient there, for the caller to move it, `count` times.
 
-        The image is projected before each try, and the last one is tried too. Where the next
-        image follows from this one alone, a row that comes back to one has nothing left to try.
+        The image is projected before each try, and the last one is tried too. `review` sees
+        the projected rows first, and may change or drop them.
         """
         for step in self.steps(rows, count + 1):
             rows.image = self.ball.project(rows.image, rows.original)
-            if memoryless:
-                rows.keep(~_in_a_cycle(rows))
+            if review:
+                review(self, rows)
             if not len(rows):
                 return
             if step < count:

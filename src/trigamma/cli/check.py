@@ -37,7 +37,7 @@ def check(context: typer.Context, config: ConfigFile, cores: Cores = "all") -> N
     show_pairs(findings)
 
     plan = Plan(settings)
-    sizes, due = plan.sizes(), plan.due()
+    sizes, due = plan.sizes(), plan.due.values()
     assert sizes
     counts, seconds = Counter(job.step for job in due), Counter[str]()
     for job in due:

@@ -28,7 +28,7 @@ def run(context: typer.Context, config: ConfigFile, cores: Cores = "all") -> Non
     if workflow.is_dry(context.args):
         return
     plan = Plan(settings)
-    if not plan.complete():
+    if plan.due:
         print("Not every job has run, so there are no scores yet.")
         raise typer.Exit(1)
     summary = Summary.model_validate_json(results.path(layout.SUMMARY).read_bytes())

@@ -118,6 +118,11 @@ class ModelSource(Settings):
         return name if kind in ("hf", "timm") and not Path(name).is_absolute() else None
 
     @property
+    def downloads(self) -> bool:
+        """Whether loading it for the first time needs the network."""
+        return bool(self.repository) or (self.form.kind == "torchvision" and self.published)
+
+    @property
     def commit(self) -> str | None:
         """The commit of `repository` that is digested and loaded."""
         return commit_of(self.repository, self.revision) if self.repository else None

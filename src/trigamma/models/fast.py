@@ -57,6 +57,11 @@ def accelerate(model: Classifier, examples: Pixels) -> Accelerated:
     return Accelerated(fast, size, changes)
 
 
+def activation_bytes(model: Classifier, examples: Pixels) -> int:
+    """What autograd keeps of one image for the backward pass."""
+    return _respond(model, to_tensor(examples[:2], model.device).float()).saved_bytes // 2
+
+
 def attempt(
     change: Change, model: Classifier, levels: Tensor, expected: Tensor
 ) -> Classifier | None:

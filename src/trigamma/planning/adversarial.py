@@ -57,6 +57,7 @@ def jobs(config: Evaluation) -> Iterator[Job]:
             work=lambda sizes: min(seeds(sizes), curve.samples) * CURVE_PASSES,
         )
     for name, source in settings.transfer.items():
+        yield Job(layout.TRANSFER_CARD, {"name": name}, "load_model", {"source": source})
         yield Job(
             layout.TRANSFER,
             {"name": name},

@@ -16,6 +16,8 @@ class Sizes(NamedTuple):
     shape: Shape
     classes: int
     parameters: int
+    activation_bytes: int
+    """What a gradient keeps of one image."""
     seconds_per_pass: float
 
 

@@ -1,32 +1,28 @@
-"""Every job of a config, with the stamp that says whether its stored table still holds.
-
-Snakemake's own records miss changed modules, files replaced by older ones and changes inside
-folders, and are lost with `.snakemake/`. So each table carries a stamp of its settings, the
-user's files, the code and the libraries, and digests of the other results that it goes with.
-"""
+"""Every job of a config, and which of them must run."""
 
 import itertools
 import json
-from functools import cache
+from functools import cached_property
 from pathlib import Path
 from typing import Any, get_args
 
 from pydantic_core import to_jsonable_python
 
 from trigamma import layout, tables
-from trigamma.digests import SOURCE_ROOT, Digests, installed_version
-from trigamma.planning import adversarial, backdoor, coverage, poisoning, prepare
+from trigamma.config.model import ModelSource
+from trigamma.digests import Digests
+from trigamma.planning import adversarial, backdoor, coverage, poisoning, prepare, stamps
 from trigamma.planning.config import Config
 from trigamma.planning.jobs import Job, Sizes
 from trigamma.report.settings import Format, Language
 
 STAGES = (prepare, adversarial, poisoning, backdoor, coverage)
-PACKAGE = SOURCE_ROOT / "trigamma"
-_version = cache(installed_version)
-
-
-def _record(table: str) -> dict[str, Any]:
-    return tables.read_record(Path(table))
+CHECKS = (layout.PREFLIGHT, layout.ACCURACY)
+CHECKED_BY = {
+    **dict.fromkeys([layout.CARD, layout.TRANSFER_CARD, layout.DATA, layout.PREFLIGHT], ()),
+    **dict.fromkeys([layout.MODEL_LOG, layout.PREDICTIONS, layout.ACCURACY], (layout.PREFLIGHT,)),
+}
+"""The jobs that the checks need cannot wait for them. All others do."""
 
 
 class Plan:
@@ -50,6 +46,11 @@ class Plan:
         jobs.append(Job(layout.REPORT_INDEX, {}, "write_report", report, ("trigamma",)))
         self.jobs = {self.path(job.table): job for job in jobs}
 
+    @property
+    def models(self) -> list[ModelSource]:
+        """The model under test, and any that pairs are transferred to."""
+        return [job.settings["source"] for job in self.jobs.values() if job.step == "load_model"]
+
     def path(self, pattern: str) -> str:
         """A path from `layout`, under the output folder."""
         return f"{self.root}/{pattern}"
@@ -69,38 +70,33 @@ class Plan:
             "title": " ".join([job.step, *map(str, job.wildcards.values())]),
             "step": job.step,
             "settings": to_jsonable_python(job.settings),
-            "stamp": self._stamp(job),
+            "stamp": stamps.stamp(job, self._digests),
             "root": str(self.root),
             "folder": str(self.root),
         }
         return json.dumps(description)
 
-    def stale(self) -> list[str]:
-        """The stored tables that this config, these files and this code would not give."""
+    def checks(self, table: str) -> list[str]:
+        """The tables of the checks that must pass before a job starts."""
+        patterns = CHECKED_BY.get(self.jobs[table].pattern, CHECKS)
+        return [path for path in map(self.path, patterns) if path in self.jobs]
+
+    @cached_property
+    def due(self) -> dict[str, Job]:
+        """The jobs that had to run when this was first asked."""
         # A model that cannot be found or fetched is reported now, not as a job is described.
-        self._digests.dump(self.config.model.source)
-        found = [path for path in self.jobs if Path(path).exists() and not self._holds(path)]
+        self._digests.dump(self.models)
+        jobs = {table: (self.root, job) for table, job in self.jobs.items()}
+        found = stamps.due(jobs, self._digests)
         if self.root.exists():
             self._digests.save()
-        return found
-
-    def due(self) -> list[Job]:
-        """The jobs whose tables are missing or stale, or made from others that are."""
-        due = {path for path in self.jobs if not self._holds(path)}
-        sources = {p: set(map(self.path, _record(p)["files"])) for p in self.jobs.keys() - due}
-        while more := {path for path in sources.keys() - due if sources[path] & due}:
-            due |= more
-        return [job for path, job in self.jobs.items() if path in due]
-
-    def complete(self) -> bool:
-        """Whether every result is there and holds."""
-        return all(map(self._holds, self.jobs))
+        return {table: job for table, (_, job) in jobs.items() if table in found}
 
     def sizes(self) -> Sizes | None:
         """What the preflight measured, if it has run."""
         try:
-            return Sizes(**_record(self.path(layout.PREFLIGHT))["facts"]["sizes"])
-        except (OSError, ValueError, KeyError):
+            return Sizes(**tables.read_facts(self.root / layout.PREFLIGHT)["sizes"])
+        except (OSError, ValueError, KeyError, TypeError):
             return None
 
     def withdraw(self, scores: bool) -> None:
@@ -110,24 +106,5 @@ class Plan:
         for file in [layout.REPORT_INDEX, *files, *([layout.SCORES, layout.SUMMARY] * scores)]:
             Path(self.path(file)).unlink(missing_ok=True)
 
-    def _holds(self, table: str) -> bool:
-        try:
-            record = _record(table)
-            return record["stamp"] == self._stamp(self.jobs[table]) and all(
-                self._digests.path(self.path(file)) == digest
-                for file, digest in record["files"].items()
-            )
-        except (OSError, ValueError, KeyError, TypeError):
-            # A table that is cut short or has lost its record, or whose companion is gone.
-            return False
-
-    def _stamp(self, job: Job) -> dict[str, Any]:
-        return {
-            "format": tables.FORMAT,
-            "settings": self._digests.dump(job.settings),
-            "code": self._digests.code(PACKAGE / "steps" / f"{job.step}.py"),
-            "libraries": {name: _version(name) for name in job.libraries},
-        }
-
     def _templates(self) -> str:
-        return self._digests.path(PACKAGE / "report" / "templates")
+        return self._digests.path(stamps.PACKAGE / "report" / "templates")

@@ -5,13 +5,13 @@ from pathlib import Path
 from trigamma.adversarial.settings import AdversarialSettings
 from trigamma.backdoor.settings import BackdoorSettings
 from trigamma.errors import InputError
-from trigamma.models.load import describe_model
+from trigamma.models.fast import activation_bytes
 from trigamma.preflight.attacks import check_attacks
 from trigamma.preflight.behaviour import count_outputs, gradient_health, seconds_per_pass
 from trigamma.preflight.splits import check_agreement, check_labels, count_overlap
 from trigamma.preflight.transfer import check_other
 from trigamma.preflight.triggers import check_triggers
-from trigamma.steps.stored import open_data
+from trigamma.steps.stored import open_card, open_data
 from trigamma.steps.subject import Subject
 from trigamma.tables import Table
 
@@ -29,6 +29,7 @@ def run(
     adversarial: AdversarialSettings | None,
     backdoor: BackdoorSettings | None,
     splits: list[Path],
+    others: list[Path],
 ) -> Table:
     """A row for each finding. A fault raises `InputError` instead."""
     tables = {path.stem: Table.read(path) for path in splits}
@@ -41,10 +42,10 @@ def run(
     overlap = {k: count_overlap(k, v, tables["test"]) for k, v in tables.items() if k != "test"}
     if adversarial:
         check_attacks(adversarial, model, examples)
-        for name, source in adversarial.transfer.items():
+        for (name, source), card in zip(adversarial.transfer.items(), others, strict=True):
             try:
                 other = subject.model_copy(update={"source": source}).open()
-                check_other(other, describe_model(source), examples, outputs, model.multilabel)
+                check_other(other, open_card(card), examples, outputs, model.multilabel)
             except InputError as error:
                 raise InputError(f"adversarial.transfer.{name}: {error}") from None
     if backdoor:
@@ -63,6 +64,7 @@ def run(
         "shape": examples.shape,
         "classes": outputs,
         "parameters": sum(p.numel() for p in model.parameters()),
+        "activation_bytes": activation_bytes(model, examples.pixels),
         "seconds_per_pass": seconds_per_pass(model, open_data(splits[0])),
     }
     return Table.of(columns, overlap=overlap, outputs=outputs, sizes=sizes)

@@ -37,7 +37,7 @@ class Subject(Settings):
         return fresh_classifier(self.source, self._claim()).eval()
 
     def _claim(self) -> torch.device:
-        from trigamma.models import hardware
+        from trigamma.models import gpus, hardware
 
         hardware.take_over(self.threads)
-        return hardware.choose_device(self.device)
+        return gpus.claim(hardware.choose_device(self.device))

@@ -109,18 +109,18 @@ def _descend(
     first, log = (resumed["step"], resumed["log"]) if resumed else (0, [])
     progress(first * size // batches)
     order: list[NDArray[np.int64]] = []
+    at_once = size
     for step in range(first, recipe.epochs * batches):
         epoch, batch = divmod(step, batches)
         if not (batch and order):
             order = np.array_split(stream(seed, "order", epoch).permutation(size), batches)
         optimizers[0].lr = recipe.rate_at((step + 0.5) / (recipe.epochs * batches))
-        loss = loss_on(order[batch], step)
-        loss.backward()
+        loss, at_once = _backward(loss_on, order[batch], step, at_once, optimizers)
         if recipe.clip_norm:
             torch.nn.utils.clip_grad_norm_(optimizers[0].params, recipe.clip_norm)
         for each in optimizers:
             each.step()
-        total += loss.detach() * len(order[batch])
+        total += loss * len(order[batch])
         if batch == batches - 1:
             log.append({"epoch": epoch + 1, "loss": total.item() / size})
             if not math.isfinite(log[-1]["loss"]):
@@ -130,6 +130,25 @@ def _descend(
             checkpoint.save(state(), model.device, step=step + 1, log=log)
         progress(len(order[batch]))
     return log
+
+
+def _backward(
+    loss_on: _BatchLoss, rows: NDArray[np.int64], step: int, most: int, optimizers: list[Optimizer]
+) -> tuple[Tensor, int]:
+    """A batch's loss, its gradients summed over parts, and the size of part that fits in memory."""
+    while True:
+        try:
+            shares = []
+            for part in np.array_split(rows, math.ceil(len(rows) / most)):
+                share = loss_on(part, step) * (len(part) / len(rows))
+                share.backward()
+                shares.append(share.detach())
+            return sum(shares[1:], shares[0]), most
+        except torch.OutOfMemoryError:
+            if (most := min(most, len(rows)) // 2) < 2:
+                raise
+        for parameter in (p for each in optimizers for p in each.params):
+            parameter.grad = None
 
 
 def _on_images(

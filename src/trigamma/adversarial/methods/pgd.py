@@ -38,12 +38,13 @@ class PGD(Attack):
         return self.restarts * (2 * self.steps + 1)
 
     def run(self, search: Search) -> None:
+        from trigamma.adversarial.cycles import leave_cycles
+
         ball = search.ball
         size = ball.radius * (self.relative_step or max(0.25, 2.5 / self.steps))
-        # Steps of one size on a grid often go round in circles.
-        cycles = self.norm == "linf"
+        review = leave_cycles if self.norm == "linf" else None
         for _ in range(self.restarts):
             rows = search.start()
             rows.image = random_start(search, rows, self.norm)
-            for _, gradient in search.climb(rows, self.steps, cross_entropy, memoryless=cycles):
+            for _, gradient in search.climb(rows, self.steps, cross_entropy, review):
                 rows.image.add_(ball.steepest(gradient), alpha=size)

@@ -1,0 +1,105 @@
+"""`trigamma.attack`, and the parts of the search that make it fast."""
+
+import numpy as np
+import pytest
+import torch
+from torch import nn
+
+import trigamma
+from tests.adversarial.toys import attack_of, labelled, pictures, small_cnn
+from trigamma.adversarial import cycles
+from trigamma.adversarial.craft import craft
+from trigamma.models.stems import phased, strided_stems
+from trigamma.scoring.checks import check_test
+from trigamma.tables import Table
+
+SHAPE = (8, 8, 3)
+
+
+@pytest.mark.parametrize("norm", ["linf", "l2"])
+def test_the_ensemble_reaches_the_optimum_of_a_linear_model(norm):
+    torch.manual_seed(0)
+    model = nn.Sequential(nn.Flatten(), nn.Linear(192, 6))
+    x = torch.randint(60, 196, (60, 3, 8, 8)) / 255
+    scores, weight = model(x).detach(), model[1].weight.detach()
+    y = scores.argmax(1)
+    dual = (weight[y, None] - weight).norm(1 if norm == "linf" else 2, dim=2)
+    exact = ((scores.amax(1, True) - scores) / dual).nan_to_num(torch.inf).amin(1).numpy()
+    epsilon = 2 / 255 if norm == "linf" else 0.08
+
+    result = trigamma.attack(model, x, y, norm=norm, epsilon=epsilon)
+    assert result.robust[exact > epsilon].all()
+    assert not result.robust[exact < 0.9 * epsilon].any()
+    assert 0.1 < result.resistance < 0.9
+    assert model.training
+    assert model[1].weight.requires_grad
+
+
+def test_misclassified_images_are_left_alone():
+    model, pixels = small_cnn(SHAPE, 3), pictures(12, SHAPE)
+    labels = model.predict(pixels)
+    labels[:4] = (labels[:4] + 1) % 3
+    result = trigamma.attack(model.network, pixels, labels, "pgd", mean=0.5, std=0.25)
+    assert result.correct.tolist() == [False] * 4 + [True] * 8
+    assert (result.images[:4] == pixels[:4]).all()
+    assert (model.predict(result.images) == result.predictions).all()
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"epsilon": 8}, "8/255"),
+        ({"step": 3}, "did you mean `steps`"),
+        ({"images": np.random.default_rng(0).normal(size=(4, *SHAPE))}, "already normalised"),
+        ({"labels": [0, 1]}, "4 images but 2 labels"),
+        ({"method": "advgan"}, "workflow"),
+    ],
+)
+def test_bad_arguments_are_named(change, cause):
+    given = {"images": pictures(4, SHAPE), "labels": [0, 1, 2, 0], "method": "pgd"}
+    with pytest.raises(trigamma.InputError, match=cause):
+        trigamma.attack(small_cnn(SHAPE, 3).network, **given | change)
+
+
+def test_leaving_cycles_saves_passes_and_loses_nothing(monkeypatch):
+    model = small_cnn(SHAPE, 4)
+    seeds, attack = (
+        labelled(model, pictures(40, SHAPE)),
+        attack_of("pgd", steps=40, epsilon=1 / 255),
+    )
+    quick = craft(model, seeds, attack)
+    monkeypatch.setattr(cycles, "leave_cycles", lambda *_: None)
+    full = craft(model, seeds, attack)
+    assert (quick.resisted <= full.resisted).all()
+    assert (quick.images == full.images).all((1, 2, 3)).mean() > 0.9
+    assert quick.backward_passes < 0.8 * full.backward_passes
+
+
+@pytest.mark.parametrize(
+    ("kernel", "stride", "padding"),
+    [(4, 2, 1), (7, 2, 3), (3, 2, 0), (4, 4, 0), (2, 3, 1), ((5, 2), 2, (2, 0))],
+)
+def test_a_gradient_by_phases_is_the_gradient(kernel, stride, padding):
+    torch.manual_seed(0)
+    layer = nn.Conv2d(3, 5, kernel, stride, padding).requires_grad_(False)
+    x = torch.randn(2, 3, 13, 10, requires_grad=True)
+    expected = torch.autograd.grad(layer(x).square().sum(), x)
+    assert strided_stems(layer) == [layer]
+    with phased([layer]):
+        torch.testing.assert_close(torch.autograd.grad(layer(x).square().sum(), x), expected)
+
+
+@pytest.mark.parametrize(("weak", "check"), [("fgsm", "one_step"), ("square", "gradient_free")])
+def test_a_weak_attack_that_wins_fails_a_check(weak, check):
+    attacks = {name: attack_of(name) for name in ("pgd", weak)}
+    health = {"images": 16, "zero": 0, "not_finite": 0}
+
+    def checked(fooled):
+        ids = np.arange(50)
+        pairs = {"pgd": ids >= 10, weak: ids >= fooled}
+        tables = {k: Table.of({"sample_id": ids, "resisted": v}) for k, v in pairs.items()}
+        return check_test(attacks, tables, health, SHAPE)[check]
+
+    assert checked(10).passed
+    assert checked(20).passed is False
+    assert checked(20).reason == f"{weak} fooled 20 seeds where pgd fooled 10."
