@@ -36,6 +36,8 @@ class Node(NamedTuple):
     """How often each operation had run when this one ended."""
     place: Place | None
     window: dict[str, Any] | None
+    name: str = ""
+    """Of the operation, as the layer table gives it."""
 
 
 class Path(NamedTuple):
@@ -72,8 +74,11 @@ class Flow(Hooks):
             return
         window = _window(operation, args, kwargs) if place and place.kind == "max_pool" else None
         shape = tuple((given[0] if window else output).shape)
+        # ReLU6 runs as a hardtanh or a clamp.
+        limits = [v for v in (*args, *kwargs.values()) if type(v) in (int, float)]
+        name = "relu6" if limits == [0, 6] else operation
         # After an operation in place, the same tensor stands for the new node.
-        self._add(Node(operation, sources, shape, self.counts.copy(), place, window), output)
+        self._add(Node(operation, sources, shape, self.counts.copy(), place, window, name), output)
 
     def _add(self, node: Node, tensor: Tensor) -> None:
         self._makers[tensor] = len(self.nodes)
@@ -89,9 +94,9 @@ class Flow(Hooks):
                 continue
             if node.operation in ACTIVATIONS:
                 if gate := self._gate(index, reached):
-                    name = GATED.get(node.operation, f"gated {node.operation}")
+                    name = GATED.get(node.name, f"gated {node.name}")
                     return Path(gate, reached[source], name)
-                return Path(index, reached[source], node.operation)
+                return Path(index, reached[source], node.name)
             if (step := _step(node)) is None:
                 continue
             through = reached[source]

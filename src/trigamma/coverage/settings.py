@@ -13,7 +13,7 @@ from trigamma.config.names import Name
 from trigamma.config.samples import Samples
 from trigamma.data.dataset import Shape
 
-USUAL_PASSES = {"quick": 2_000, "standard": 12_000, "thorough": 60_000}
+USUAL_PASSES = {"quick": 2_000, "standard": 10_000, "thorough": 50_000}
 PROFILE_IMAGES = 1_000
 """The most images from which k-multisection coverage takes each neuron's range."""
 BLIND_MUTATORS = {
@@ -63,7 +63,7 @@ class Generation(Grouping):
     mutants: Count = by_effort(50, 200, 1_000, "The most mutants that are kept.")
     passes: Count | None = Field(
         None,
-        description="The search's forward and backward passes. Default: 2,000, 12,000 or 60,000 "
+        description="The search's forward and backward passes. Default: 2,000, 10,000 or 50,000 "
         "by effort, falling in proportion to the image's side above 32 pixels.",
     )
     patience: Count = Field(5, description="Stop after this many rounds that find nothing new.")
