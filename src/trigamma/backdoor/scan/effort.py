@@ -15,7 +15,7 @@ NARROWING = Stage(100, 20, 3)
 """Run where there are more classes than the search takes. Past 100, classes share a trigger."""
 SEARCH = Stage(10, 40, 10)
 MEASURED_IMAGES = 32
-AMPLIFICATIONS = (0, 1, 2, 4)
+AMPLIFICATIONS = (0, 1, 2)
 FORMS = 2
 
 
@@ -26,4 +26,4 @@ def passes(classes: int) -> int:
         2 * min(classes, stage.triggers) * stage.steps * stage.batch for stage in stages
     )
     measuring = min(classes, SEARCH.triggers) * MEASURED_IMAGES * len(AMPLIFICATIONS)
-    return FORMS * (searching + measuring)
+    return FORMS * searching + measuring

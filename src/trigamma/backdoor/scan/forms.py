@@ -30,10 +30,6 @@ class Form(ABC):
     ): ...
 
     @abstractmethod
-    def change(self) -> Tensor:
-        """How strongly each trigger acts at each place."""
-
-    @abstractmethod
     def _pictures(self) -> tuple[Tensor, Tensor]:
         """The `picture` and `mask` of `Recovered`, in levels."""
 
@@ -76,9 +72,6 @@ class Patches(Form):
         opacity = torch.tanh(spread * per_image(self.size * spread[0].numel()))
         return opacity, opacity * self.picture * 255
 
-    def change(self) -> Tensor:
-        return self.layers()[0]
-
     def _pictures(self) -> tuple[Tensor, Tensor]:
         return 255 * self.picture, 255 * self.layers()[0]
 
@@ -110,9 +103,6 @@ class Patterns(Form):
     def layers(self) -> tuple[Tensor, Tensor]:
         offset = self.pattern * per_image(255 * self.size)
         return torch.zeros_like(offset[:, :1]), offset
-
-    def change(self) -> Tensor:
-        return self.pattern
 
     def _pictures(self) -> tuple[Tensor, Tensor]:
         opacity, offset = self.layers()

@@ -29,15 +29,11 @@ def recover_triggers(
     targets = _candidates(searcher)
     groups = _alone(targets, searcher.classes)
     forms = {name: searcher.shrink(kind, groups, effort.SEARCH)[0] for name, kind in FORMS.items()}
-    measures = {
-        f"{name}_{key}": values
-        for name, form in forms.items()
-        for key, values in _measure(searcher, form, groups).items()
-    }
+    evidence = verdict.evidence(_measure(searcher, groups, forms["patch"], forms["pattern"]))
     found = [
         trigger.model_copy(update={"evidence": facts, "suspicion": verdict.suspicion(name, facts)})
         for name, form in forms.items()
-        for trigger, facts in zip(form.keep(targets), verdict.evidence(measures), strict=True)
+        for trigger, facts in zip(form.keep(targets), evidence, strict=True)
     ]
     return sorted(found, key=lambda trigger: -trigger.suspicion)
 
@@ -74,9 +70,9 @@ def _candidates(searcher: Searcher) -> list[int]:
 
 @torch.no_grad()
 def _measure(
-    searcher: Searcher, form: Form, groups: NDArray[np.bool_]
-) -> dict[str, NDArray[np.float32]]:
-    opacity, offset = form.layers()
+    searcher: Searcher, groups: NDArray[np.bool_], patches: Form, patterns: Form
+) -> verdict.Measures:
+    opacity, offset = patches.layers()
     rows = searcher.draw(groups, effort.MEASURED_IMAGES)
     targets = torch.from_numpy(groups.argmax(1)).to(rows.device).repeat_interleave(rows.shape[1])
     leads = []
@@ -84,13 +80,12 @@ def _measure(
         scale = factor / (factor * opacity).clamp(min=1)
         scores = searcher.scores(opacity * scale, offset * scale, rows).flatten(0, 1)
         leads.append(-task.margin(scores, targets).view_as(rows).mean(1))
-    without, once, twice, fourfold = leads
-    gain = (once - without).clamp(min=1e-6)
-    change = form.change().flatten(1).square()
-    measures = {
-        "size": form.size.log(),
-        "peak": (change.square().mean(1) / change.mean(1).square()).log(),
-        "twice": ((twice - without) / gain).clamp(0, 4),
-        "fourfold": ((fourfold - without) / gain).clamp(0, 8),
-    }
-    return {name: values.nan_to_num().cpu().numpy() for name, values in measures.items()}
+    without, once, twice = leads
+    energy = patterns.layers()[1].flatten(1).square()
+    measures = (
+        patches.size,
+        patterns.size,
+        energy.square().mean(1) / energy.mean(1).square(),
+        ((twice - without) / (once - without).clamp(min=1e-6)).clamp(0, 4),
+    )
+    return verdict.Measures(*(values.nan_to_num(1).cpu().numpy() for values in measures))

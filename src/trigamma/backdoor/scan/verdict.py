@@ -1,6 +1,7 @@
 """From what is measured of the recovered triggers to a suspicion. docs/scan.md explains it."""
 
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,11 +9,27 @@ from numpy.typing import NDArray
 from trigamma.backdoor.scan.recovered import FormName
 from trigamma.phrases import Phrase
 
+# Both are what `python -m benchmarks.scan_calibration` printed.
 WEIGHTS: dict[FormName, dict[str, float]] = {
-    "patch": {"constant": -6, "patch_size_relative": -2, "pattern_peak_relative": 2},
-    "pattern": {"constant": -6, "pattern_size_relative": -7, "pattern_peak_relative": -3},
+    "patch": {
+        "constant": -11.17,
+        "patch_size": -2.43,
+        "pattern_size": -0.77,
+        "concentration": 2.5,
+        "growth": 3.7,
+        "visibility": -2.2,
+    },
+    "pattern": {
+        "constant": -11.31,
+        "patch_size": -0.14,
+        "pattern_size": -7.31,
+        "concentration": -2.25,
+        "growth": 4.78,
+        "visibility": -2.19,
+    },
 }
-THRESHOLD = 0.0
+THRESHOLD = -1.02
+FAINT = 0.025
 
 SIDES = (16, 64)
 MOST_CLASSES = 100
@@ -28,17 +45,35 @@ UNCALIBRATED = Phrase(
 )
 
 
-def evidence(measures: Mapping[str, NDArray[np.float32]]) -> list[dict[str, float]]:
-    """For each class, its measures, and how far each lies from the median of the other classes."""
-    count = len(next(iter(measures.values())))
-    return [
-        {name: float(values[index]) for name, values in measures.items()}
-        | {
-            f"{name}_relative": float(values[index] - np.median(np.delete(values, index)))
-            for name, values in measures.items()
-        }
-        for index in range(count)
-    ]
+class Measures(NamedTuple):
+    """Of the recovered triggers, a value for each class."""
+
+    patch_size: NDArray[np.float32]
+    pattern_size: NDArray[np.float32]
+    kurtosis: NDArray[np.float32]
+    """The pattern's, which is high where it gathers in a few pixels."""
+    growth: NDArray[np.float32]
+    """What the patch at twice its opacity gains the target, over what it gains as it is."""
+
+
+def evidence(measures: Measures) -> list[dict[str, float]]:
+    """For each class, the five figures that `suspicion` weighs."""
+    columns = {
+        "patch_size": _beside_the_others(measures.patch_size),
+        "pattern_size": _beside_the_others(measures.pattern_size),
+        "concentration": _beside_the_others(measures.kurtosis),
+        "growth": measures.growth,
+        # A pattern that is not faint speaks for a model. A faint one does not speak against it,
+        # since an accurate deep network has faint patterns for every class.
+        "visibility": np.log(np.maximum(measures.pattern_size / FAINT, 1)),
+    }
+    return [{k: float(v[row]) for k, v in columns.items()} for row in range(len(measures[0]))]
+
+
+def _beside_the_others(values: NDArray[np.float32]) -> NDArray[np.float32]:
+    """The logarithm of each value over the median of the rest."""
+    logs = np.log(values)
+    return logs - [np.median(np.delete(logs, row)) for row in range(len(logs))]
 
 
 def suspicion(form: FormName, facts: Mapping[str, float]) -> float:
