@@ -7,6 +7,7 @@ import os
 import time
 import warnings
 from collections.abc import Callable, Iterator
+from functools import cache
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
@@ -69,6 +70,11 @@ class Digests:
 
         Comments, docstrings and layout do not count.
         """
+        if (key := f"imports:{file}:{roots}") not in self._seen:
+            self._seen[key] = self._with_imports(file, roots)
+        return self._seen[key]
+
+    def _with_imports(self, file: Path, roots: tuple[Path, ...]) -> str:
         own = file.is_relative_to(SOURCE_ROOT / "trigamma")
         roots = (SOURCE_ROOT,) if own else (*roots, file.parent)
         found: dict[Path, str] = {}
@@ -80,8 +86,7 @@ class Digests:
                     if level:
                         waiting += module_files(current.parents[level - 1], module)
                     elif module.partition(".")[0] == "trigamma":
-                        # The package's own __init__ only forwards the Python API.
-                        waiting += module_files(SOURCE_ROOT, module)[1:]
+                        waiting += _own_files(module)
                     elif not own:
                         waiting += [f for root in roots for f in module_files(root, module)]
         return digest_json([found[file], sorted(found.values())])
@@ -127,6 +132,12 @@ def module_files(root: Path, module: str) -> list[Path]:
     return files
 
 
+@cache
+def _own_files(module: str) -> list[Path]:
+    """Without the package's own __init__, which only forwards the Python API."""
+    return module_files(SOURCE_ROOT, module)[1:]
+
+
 def _files_under(folder: str, above: tuple[str, ...] = ()) -> Iterator[str]:
     real = os.path.realpath(folder)
     if real in above:
@@ -149,7 +160,9 @@ def _summarise(path: str) -> tuple[str, list[tuple[int, str]]]:
         # Importing the file reports this, with the setting that named it.
         return hashlib.sha256(source).hexdigest(), []
     imports: list[tuple[int, str]] = []
-    for node in ast.walk(tree):
+    statements: list[ast.AST] = [tree]
+    for node in statements:
+        statements += [c for c in ast.iter_child_nodes(node) if not isinstance(c, ast.expr)]
         match node:
             case ast.Import(names):
                 imports += [(0, alias.name) for alias in names]

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pyarrow.dataset as ds
 import pyarrow.parquet as pq
 
 from trigamma import layout
@@ -34,7 +33,9 @@ class Results:
         self, pattern: str, rows: Sequence[int], column: str = "image", **wildcards: object
     ) -> Pixels:
         """Some of a table's images. No others are held in memory."""
-        table = ds.dataset(self.path(pattern, **wildcards))
+        from pyarrow.dataset import dataset
+
+        table = dataset(self.path(pattern, **wildcards))
         return png.from_column(table.take(list(rows), columns=[column])[column])
 
     def pixels(self, split: str = "test") -> Pixels:

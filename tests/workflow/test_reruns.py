@@ -130,7 +130,6 @@ CASES = {
     ),
     "an attack removed": (both(weights(0.6, 0.4), remove_attack), ATTACKS),
     "a weight": (weights(0.7, 0.3), ATTACKS),
-    "F": (setting("poisoning.metric", "f1"), SCORES),
     "report settings": (setting("report.languages", ["zh"]), REPORT),
     "a description": (setting("data.description", "Stripes"), SCORES),
     "a method's code": (edit("mine.py", "+ 3", "- 3"), ATTACKS | {"adversarial/mine"}),
@@ -154,6 +153,7 @@ CASES = {
         both(use_another_config_file, setting("adversarial.attacks.mine.epsilon", "2/255")),
         ATTACKS | {"adversarial/mine"},
     ),
+    "F": (setting("poisoning.metric", "f1"), SCORES),
 }
 
 

@@ -33,3 +33,6 @@ def begin(plan: Plan, due: Collection[str], local: bool) -> None:
             kind = plan.config.model.form.kind
             modules |= {"trigamma.models.load", *LIBRARIES.get(kind, [])}
         _held.append(launcher.start(sorted(modules)))
+    for table in plan.jobs.keys() & due:
+        plan.describe(table)
+    plan.remember_digests()

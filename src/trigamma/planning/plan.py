@@ -88,9 +88,13 @@ class Plan:
         self._digests.dump(self.models)
         jobs = {table: (self.root, job) for table, job in self.jobs.items()}
         found = stamps.due(jobs, self._digests)
+        self.remember_digests()
+        return {table: job for table, (_, job) in jobs.items() if table in found}
+
+    def remember_digests(self) -> None:
+        """Spare the next process the work. A run that was only planned leaves no folder."""
         if self.root.exists():
             self._digests.save()
-        return {table: job for table, (_, job) in jobs.items() if table in found}
 
     def sizes(self) -> Sizes | None:
         """What the preflight measured, if it has run."""
