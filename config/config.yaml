@@ -29,3 +29,6 @@ backdoor:
     wanet: {method: wanet, grid: 6, strength: 1}
     optimized: {method: optimized, rate: 0.05}
     input-aware: {method: input_aware}
+report:
+  model_description: {zh: 将服饰商品照片分为十类}
+  data_description: {zh: Fashion-MNIST（Zalando Research，MIT 许可）中的 8000 幅训练图像与 2000 幅测试图像}

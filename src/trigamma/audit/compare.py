@@ -11,7 +11,7 @@ from trigamma.audit.paired import Paired, pair, weighted
 from trigamma.errors import InputError
 from trigamma.phrases import Phrase
 from trigamma.report import words
-from trigamma.report.document import Document, Grid, Paragraph, Row, Text, head
+from trigamma.report.document import Document, Grid, Paragraph, Row, Text, head, say
 from trigamma.report.words import lines, number
 
 UNLIKE = Phrase("other settings", "配置不同")
@@ -88,6 +88,7 @@ class Comparison:
             return {
                 "value": figure and figure.value,
                 "interval": figure and figure.interval,
+                "finding": say(figure.finding, "en") or None if figure else None,
                 "status": figure.owner.status if figure else "not_tested",
                 "paired": found._asdict() if index and isinstance(found, Paired) else None,
                 "reason": found.en if index and isinstance(found, Phrase) else None,
@@ -130,7 +131,7 @@ def _value(figure: Figure | None, detailed: bool) -> Text:
     if not figure:
         return words.STATUS["not_tested"]
     return lines(
-        None if figure.value is None else number(figure.value, figure.interval),
+        figure.finding if figure.value is None else number(figure.value, figure.interval),
         None if figure.owner.status == "ok" else words.STATUS[figure.owner.status],
         figure.detail if detailed else None,
     )

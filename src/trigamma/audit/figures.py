@@ -18,7 +18,7 @@ from trigamma.errors import InputError
 from trigamma.phrases import Phrase
 from trigamma.report import words
 from trigamma.report.document import Text
-from trigamma.report.verdict import NAMES
+from trigamma.report.verdict import NAMES, SCAN
 from trigamma.scoring.adversarial import survivors
 from trigamma.scoring.outcome import Interval, Outcome
 from trigamma.scoring.summary import Summary
@@ -42,6 +42,9 @@ class Figure:
     parts: dict[str, float] = field(default_factory=dict)
     """For a weighted sum, the weight of each other figure."""
     detail: str = ""
+    """The budget, where it has one."""
+    finding: Text = ""
+    """In place of a value."""
 
 
 class Figures:
@@ -151,6 +154,9 @@ class Figures:
     def _triggers(self) -> Iterator[tuple[str, Figure]]:
         if not (section := self._summary.backdoor):
             return
+        if scan := section.scan:
+            verdict = SCAN[scan.suspicious] if scan.suspicious is not None else ""
+            yield "backdoor.scan.suspicious", Figure(NAMES["scan"], scan, None, finding=verdict)
         stamped = self._folder.record["stamp"]["settings"]["config"]["backdoor"]
         for name, row in section.findings.items():
             given = stamped[row.scenario].get(name) if row.scenario != "scan" else None

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 
 from trigamma import courses, layout
 from trigamma.phrases import Phrase, join
+from trigamma.poisoning.methods.generative import Generative
+from trigamma.poisoning.poison import CleanLabel
 from trigamma.report import words
 from trigamma.report.case import Case
 from trigamma.report.document import Grid, Row, Text, head
@@ -19,6 +21,10 @@ NONE_CONFIGURED = Phrase("Not tested. None is configured.", "未测试。配置�
 MODES: dict[Mode, tuple[str, Phrase]] = {
     "retrain": ("5.4.1.4 a", Phrase("Poisoning the first training", "初始训练阶段投毒")),
     "finetune": ("5.4.1.4 b", Phrase("Poisoning fine-tuning", "增量训练阶段投毒")),
+}
+POISONS = {
+    CleanLabel: Phrase("Clean-label poisoning", "纯净标签攻击"),
+    Generative: Phrase("Generative poisoning", "生成式中毒攻击"),
 }
 TRIGGERS = {
     "input_dependent": ("a", Phrase("Input-dependent triggers", "触发器与输入相关")),
@@ -186,6 +192,14 @@ def _families(case: Case) -> Iterator[Entry]:
         plain = Phrase(title.en.partition(" (")[0].capitalize(), title.zh.partition("（")[0])
         if section:
             yield f"A.1 {letter}", plain, _named(rows, section)
+    if (poisoning := case.summary.poisoning) and case.config.poisoning:
+        for base, title in POISONS.items():
+            rows = {
+                name: min(poisoning.attacks[name].values(), key=lambda row: row.status != "ok")
+                for name, attack in case.config.poisoning.attacks.items()
+                if isinstance(attack, base)
+            }
+            yield "A.2", title, _named(rows, poisoning)
     if (backdoor := case.summary.backdoor) and case.config.backdoor:
         given = case.config.backdoor.triggers()
         for kind, (letter, title) in TRIGGERS.items():

@@ -30,7 +30,8 @@ def blocks(case: Case, ran: dict[str, AttackScore]) -> list[Block]:
         "The most harmful attack of each family, with the model's predictions",
         "每类攻击中危害最大者的示例及模型的预测结果",
     )
-    rows = [_example(case, name) for name in ran if name in leading]
+    shown: set[int] = set()
+    rows = [_example(case, name, shown) for name in ran if name in leading]
     guided = [name for name, row in ran.items() if row.method == "lrp" and row.controls]
     return [
         Grid(caption, (1, 1, 1, 1), rows, titles),
@@ -38,10 +39,18 @@ def blocks(case: Case, ran: dict[str, AttackScore]) -> list[Block]:
     ]
 
 
-def _pairs(case: Case, name: str, count: int) -> list[tuple[int, Pixels, Cell, Pixels, Cell]]:
-    """The first pairs that fool the model: the row, then each image with its labelled picture."""
+def _pairs(
+    case: Case, name: str, count: int, shown: set[int]
+) -> list[tuple[int, Pixels, Cell, Pixels, Cell]]:
+    """The first pairs that fool the model, of seeds not yet `shown` if there are any.
+
+    Each is the row, and then each image with its labelled picture.
+    """
     table = case.results.table(layout.PAIRS, name=name)
-    rows = np.argsort(table["resisted"], kind="stable")[:count].tolist()
+    rows = np.lexsort((np.isin(table["sample_id"], list(shown)), table["resisted"]))[
+        :count
+    ].tolist()
+    shown.update(table["sample_id"][rows])
     originals = case.results.pixels()[table["sample_id"][rows]]
     images = case.results.images(layout.PAIRS, rows, name=name)
     return [
@@ -61,8 +70,8 @@ def _classes(case: Case, label: Labels) -> str:
     return ", ".join(case.class_name(int(k)) for k in present) or "∅"
 
 
-def _example(case: Case, name: str) -> Row:
-    [(_, original, before, image, after)] = _pairs(case, name, 1)
+def _example(case: Case, name: str, shown: set[int]) -> Row:
+    [(_, original, before, image, after)] = _pairs(case, name, 1, shown)
     return [head(name), before, difference(original, image), after]
 
 
@@ -70,7 +79,7 @@ def _heatmaps(case: Case, name: str) -> Grid:
     from matplotlib import colormaps
 
     rows: list[Row] = []
-    for row, _, before, _, after in _pairs(case, name, HEATMAPS):
+    for row, _, before, _, after in _pairs(case, name, HEATMAPS, set()):
         heatmap, mask = (
             case.results.images(layout.PAIRS, [row], column, name=name)[0]
             for column in ("heatmap", "mask")

@@ -62,7 +62,7 @@ def annex(case: Case) -> Grid:
             [
                 head(Phrase("Description of the test set", "测试集描述"), columns=2),
                 lines(
-                    case.config.data.description,
+                    case.description("data"),
                     Phrase("The whole test set, unfiltered.", "完整测试集，未经筛选。"),
                 ),
             ],
