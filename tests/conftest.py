@@ -26,8 +26,11 @@ torch.set_num_threads(1)
 
 @pytest.fixture(scope="session")
 def delivery(tmp_path_factory):
+    return deliver(tmp_path_factory.mktemp("delivery"))
+
+
+def deliver(folder):
     """What a customer hands over: net.py, weights.safetensors, train.npz and test.npz."""
-    folder = tmp_path_factory.mktemp("delivery")
     (folder / "net.py").write_text(workspaces.NETWORK)
     for seed, (split, count) in enumerate({"train": 600, "test": 120}.items()):
         x, y = workspaces.stripes(count, seed)

@@ -30,7 +30,10 @@ SECTIONS = {
         "transfer": {"other": MODEL | {"std": 0.4}},
     },
     "poisoning": {
-        "attacks": {"flip": {"method": "label_flip", "rate": 0.2, "modes": ["retrain"]}},
+        "attacks": {
+            "flip": {"method": "label_flip", "rate": 0.2, "modes": ["retrain"]},
+            "clean": {"method": "adversarial_poison", "steps": 2, "modes": ["retrain"]},
+        },
         "repeats": 1,
     },
     "backdoor": {

@@ -130,6 +130,7 @@ FORGERIES = {
         setting(fooled, prediction=right, scores=lambda row: np.eye(3)[row["label"]].tolist()),
         "the model does not",
     ),
+    "a poison": ("poisoning/clean/retrain/poison.parquet", setting(0, image=WHITE), "its budget"),
     "a triggered image": ("backdoor/patch/triggered.parquet", setting(0, image=WHITE), "the model"),
     "a trigger set cut": ("backdoor/corner/triggered.parquet", lambda rows: rows[1:], "119 rows"),
     "a mutant": (

@@ -9,8 +9,10 @@ from PIL import Image
 from safetensors.torch import load_model, save_model
 
 from tests import workspaces
+from tests.audit.forgery import rewrite, setting
 from tests.coverage import plain
 from trigamma import bundled, layout, references
+from trigamma.audit.verify import verify
 from trigamma.config.data import DataSource
 from trigamma.coverage.export import export
 from trigamma.data import png
@@ -185,6 +187,10 @@ def test_a_detector_is_its_own_oracle_on_a_folder_without_labels(workspace):
     assert np.allclose(rows["iou"], shared / (32 - shared))
     assert 0 < summary["coverage"]["guided"]["failures"] == (rows["iou"] < 0.5).sum() < 20
     assert len(read_back(workspace.output / layout.ENLARGED, labelled=False)) == 29
+    found, _ = verify(workspace.output)
+    assert (found.faults, found.gaps, found.counts["replayed"]) == ({}, [], 40)
+    rewrite(workspace.output / layout.MUTANTS, setting(0, failed=not rows["failed"][0]))
+    assert "stored `failed`" in str(verify(workspace.output)[0].faults)
 
 
 def test_queries_and_masks_are_read_as_their_libraries_define_them():

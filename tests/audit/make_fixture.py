@@ -1,0 +1,41 @@
+"""Make an output folder to keep: `python -m tests.audit.make_fixture tests/audit/version-N`."""
+
+import json
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+from tests import workspaces
+from tests.audit.forgery import reseal, rewrite
+from tests.conftest import deliver
+from tests.evaluated import SECTIONS, evaluate
+
+PLAIN = {
+    "model": workspaces.BASE["model"] | {"name": "stripes", "version": "1"},
+    "data": {"test": "test.npz", "train": "train.npz", "classes": ["rows", "columns", "diagonals"]},
+    "adversarial": SECTIONS["adversarial"] | {"transfer": {}},
+    "report": {"languages": ["en"], "formats": ["html"]},
+}
+KEPT = ("net.py", "weights.safetensors")
+"""What the replay needs. The data is left out, as it would be for an auditor."""
+
+
+def make(target):
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch).resolve()
+        deliver(folder)
+        user = evaluate(workspaces.Workspace(folder), **PLAIN)
+        shutil.copytree(user.output, target / "out", ignore=shutil.ignore_patterns("logs"))
+        for name in KEPT:
+            shutil.copy(folder / name, target)
+
+    def relative(record):
+        record["facts"] = json.loads(json.dumps(record["facts"]).replace(str(folder), ".."))
+
+    rewrite(target / "out/scores.parquet", record=relative)
+    reseal(target / "out")
+
+
+if __name__ == "__main__":
+    make(Path(sys.argv[1]))
