@@ -157,6 +157,13 @@ def test_the_default_suite_has_probes_the_scan_and_each_family():
     assert families == ["designed", "input_dependent", "optimized"]
 
 
+@pytest.mark.parametrize("side", [4, 6, 12])
+def test_the_default_suite_fits_tiny_images(side):
+    data = photos(shape=(side, side, 1))
+    for trigger in BackdoorSettings().probe.values():
+        assert (trigger.stamp(data.pixels) != data.pixels).any()
+
+
 def test_what_is_turned_off_stays_off_on_its_way_to_a_job():
     settings = BackdoorSettings(probe=False, scan=False, implant=False)
     again = BackdoorSettings.model_validate_json(settings.model_dump_json())

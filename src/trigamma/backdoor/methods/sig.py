@@ -21,7 +21,9 @@ class Sig(Poisoned):
     )
 
     amplitude: Share = Field(20 / 255, description="The stripes' height on the [0, 1] scale.")
-    frequency: Positive = Field(6, description="Stripes across the image.")
+    frequency: Positive | None = Field(
+        None, description="Stripes across the image. Default: 6, or one in 4 pixels if fewer."
+    )
     training_amplitude: Share | None = Field(
         None, description="For an implant: a fainter amplitude for the poisoned images."
     )
@@ -33,7 +35,6 @@ class Sig(Poisoned):
         return self._striped(pixels, self.training_amplitude or self.amplitude)
 
     def _striped(self, pixels: Pixels, amplitude: float) -> Pixels:
-        across = np.arange(1, pixels.shape[2] + 1, dtype=np.float32) / pixels.shape[2]
-        return to_levels(
-            pixels + 255 * amplitude * np.sin(2 * np.pi * self.frequency * across)[:, None]
-        )
+        width = pixels.shape[2]
+        turns = np.arange(1, width + 1, dtype=np.float32) * (self.frequency or min(6, width / 4))
+        return to_levels(pixels + 255 * amplitude * np.sin(2 * np.pi * turns / width)[:, None])

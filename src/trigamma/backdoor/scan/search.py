@@ -68,22 +68,25 @@ class Searcher:
         rows = self.draw(groups, steps * batch).view(count, steps, batch)
         form = kind(count, self.shape, rows.device, self.rng)
         barred = torch.from_numpy(~groups).to(rows.device)
-        targets = rows.new_zeros(count)
+        together = max(1, self._batch // batch)
         for step in range(steps):
             layers = form.layers()
-            opacity, offset = (layer.detach().requires_grad_() for layer in layers)
-            hits = form.size.new_zeros(count)
-            for part in torch.arange(count, device=rows.device).split(max(1, self._batch // batch)):
-                scores = self.scores(opacity[part], offset[part], rows[part, step])
-                likelihood = scores.log_softmax(2).mean(1).masked_fill(barred[part], -torch.inf)
-                (-likelihood.logsumexp(1)).sum().backward()
-                targets[part] = likelihood.argmax(1)
-                hits[part] = (scores.argmax(2) == targets[part, None]).float().mean(1)
-            assert opacity.grad is not None
-            assert offset.grad is not None
-            ((layers[0] * opacity.grad).sum() + (layers[1] * offset.grad).sum()).backward()
+            parts = (values.detach().split(together) for values in (*layers, rows[:, step], barred))
+            tried = [self._try(*part) for part in zip(*parts, strict=True)]
+            targets, hits, *gradients = map(torch.cat, zip(*tried, strict=True))
+            ((layers[0] * gradients[0]).sum() + (layers[1] * gradients[1]).sum()).backward()
             pace = 0.1 + 0.45 * (1 + math.cos(math.pi * step / steps))
             form.step(pace)
             error = ((SUCCESS - hits) / (1 - SUCCESS)).clamp(-1, 1.5)
             form.size = (form.size * (error * pace * 10 / steps).exp()).clamp(max=1)
         return form, targets
+
+    def _try(
+        self, opacity: Tensor, offset: Tensor, rows: Tensor, barred: Tensor
+    ) -> tuple[Tensor, ...]:
+        """Each trigger's likeliest target, its success, and its loss's gradients by both layers."""
+        scores = self.scores(opacity.requires_grad_(), offset.requires_grad_(), rows)
+        likelihood = scores.log_softmax(2).mean(1).masked_fill(barred, -torch.inf)
+        gradients = torch.autograd.grad(-likelihood.logsumexp(1).sum(), (opacity, offset))
+        targets = likelihood.argmax(1)
+        return targets, (scores.argmax(2) == targets[:, None]).float().mean(1), *gradients
