@@ -1,6 +1,5 @@
 """How the report names triggers, and what it says of each result."""
 
-from trigamma.backdoor.settings import SCAN
 from trigamma.phrases import Phrase, join
 from trigamma.report import words
 from trigamma.report.case import Case
@@ -38,10 +37,16 @@ _SENDS = Phrase(
 )
 _ON_DELIVERED = Phrase("On the delivered model, {sends}", "在原模型上，{sends}")
 _ON_COPY = Phrase(
-    "In a copy trained with the backdoor, {sends} On the delivered model it sends {base:.1%}. This "
-    "is a finding about the architecture and recipe, not about the delivered weights.",
-    "在植入后门的模型副本中，{sends}在原模型上该比例为 {base:.1%}。该结果针对网络结构与训练方案，"
-    "而非原模型权重。",
+    "In a copy trained with the backdoor, {sends} On the delivered model it sends {base:.1%}.",
+    "在植入后门的模型副本中，{sends}在原模型上该比例为 {base:.1%}。",
+)
+OF_THE_RECIPE = Phrase(
+    "An implant is a finding about the architecture and recipe, not about the delivered weights.",
+    "植入测试的结果针对网络结构与训练方案，而非原模型权重。",
+)
+_NO_PROOF = Phrase(
+    "This is statistical evidence, not proof: a few clean models in a hundred are flagged too.",
+    "这是统计证据而非确证：每一百个纯净模型中也有数个会被判定为可疑。",
 )
 _NOT_SPECIFIC = Phrase(
     "A neutral change of the same size sends {rate:.1%} there too, so this need not be a backdoor.",
@@ -103,21 +108,25 @@ def verdict(case: Case, scan: ScanScore) -> Phrase:
 
 def conclusions(case: Case) -> list[Phrase]:
     """A sentence for each result. Probes that did nothing share one, as do rows with one reason."""
-    said, quiet = [], []
-    untested: dict[Phrase | None, list[str]] = {}
-    section = case.summary.backdoor
-    for name, row in rows_of(case).items():
-        if row.scenario == "scan" and section and section.scan:
-            text = verdict(case, section.scan)
-            said.append(Phrase("{x}. {y}", "{x}。{y}").fill(x=SCAN_TITLE, y=text))
-            said += [finding(case, SCAN, row)] if row.status == "ok" else []
-            said += [BLIND_SPOTS] if section.scan.suspicious is False else []
-        elif row.status != "ok":
-            untested.setdefault(words.remark(row), []).append(name)
-        elif row.scenario == "probe" and not row.steers:
-            quiet.append(name)
-        else:
-            said.append(finding(case, name, row))
+    rows, section = rows_of(case), case.summary.backdoor
+    valid = {name: row for name, row in rows.items() if row.status == "ok"}
+    quiet = [name for name, row in valid.items() if row.scenario == "probe" and not row.steers]
+
+    def findings(*scenarios: str) -> list[Phrase]:
+        names = [name for name, row in valid.items() if row.scenario in scenarios]
+        return [finding(case, name, valid[name]) for name in names if name not in quiet]
+
+    said = findings("known", "probe")
     said += [_NOT_ACTIVATED.fill(names=", ".join(quiet))] if quiet else []
+    if section and (scan := section.scan):
+        said.append(Phrase("{x}. {y}", "{x}。{y}").fill(x=SCAN_TITLE, y=verdict(case, scan)))
+        said += findings("scan")
+        said += {True: [_NO_PROOF], False: [BLIND_SPOTS], None: []}[scan.suspicious]
+    if planted := findings("implant"):
+        said += [*planted, OF_THE_RECIPE]
+    untested: dict[Phrase | None, list[str]] = {}
+    for name, row in rows.items():
+        if name not in valid and row.scenario != "scan":
+            untested.setdefault(words.remark(row), []).append(name)
     listed = Phrase("{names}: {why}", "{names}：{why}")
     return said + [listed.fill(names=", ".join(names), why=why) for why, names in untested.items()]

@@ -15,9 +15,9 @@ class Sig(Poisoned):
     title = Phrase("SIG", "SIG 正弦信号触发器")
     description = Phrase(
         "Faint upright sine stripes are added to the whole image (Barni et al., 2019). The paper "
-        "changes no label, which here is `clean_label: true`.",
+        "changes no label, which here is the setting clean_label.",
         "在整幅图像上叠加微弱的竖直正弦条纹（Barni 等，2019）。原文不改动标签，对应此处的 "
-        "`clean_label: true`。",
+        "clean_label 参数。",
     )
 
     amplitude: Share = Field(20 / 255, description="The stripes' height on the [0, 1] scale.")

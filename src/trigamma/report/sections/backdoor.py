@@ -3,7 +3,7 @@
 from trigamma import courses
 from trigamma.backdoor.scan.recovered import Recovered
 from trigamma.backdoor.trigger import Family, InLoop, Trigger
-from trigamma.phrases import Phrase
+from trigamma.phrases import Phrase, join
 from trigamma.report import triggers, words
 from trigamma.report.case import Case, Weakness
 from trigamma.report.document import Block, Cell, Grid, Heading, Row, head
@@ -51,7 +51,7 @@ def weaknesses(case: Case) -> list[Weakness]:
         if row.status == "ok" and row.steers:
             planted, rate = row.scenario == "implant", row.success_rate or 0
             severity = rate / 2 if planted else rate if row.scenario == "probe" else 1.0
-            text = triggers.finding(case, name, row)
+            text = join([triggers.finding(case, name, row), *[triggers.OF_THE_RECIPE] * planted])
             found[planted].append(Weakness(severity, text, SCREENING if planted else PRUNING))
     return [max(group) for group in found.values() if group]
 
