@@ -85,6 +85,8 @@ def curves(
                 axes.fill_between(x, low, high, step=step, color=colour, alpha=0.15, linewidth=0)
         axes.legend(drawn, list(map(label, series)))
         axes.set(xlabel=label(x_axis), ylabel=label(y_axis))
+        if all(float(value).is_integer() for x, _ in series.values() for value in x):
+            axes.locator_params(axis="x", integer=True)
         if bands:
             axes.set_ylim(-0.02, 1.02)
         axes.grid()

@@ -20,10 +20,10 @@ SPLITS = {
 RUN = {"seed", "effort", "device", "threads"}
 HOW = Phrase(
     "Each table records the digests of the tables that it was made from, so the evidence digest "
-    "fixes them all. `trigamma verify FOLDER --digest DIGEST` checks a results folder against it, "
+    "fixes them all. 'trigamma verify FOLDER --digest DIGEST' checks a results folder against it, "
     "recomputes every score, and replays the stored images through the model.",
     "每张结果表均记录其来源表的摘要，因此证据摘要唯一确定全部结果。"
-    "命令 `trigamma verify 目录 --digest 摘要` 可据此核对结果目录、重新计算各项指标，"
+    "命令“trigamma verify 目录 --digest 摘要”可据此核对结果目录、重新计算各项指标，"
     "并将保存的图像重新输入模型加以复核。",
 )
 
