@@ -104,6 +104,7 @@ def _first_page(case: Case) -> list[Block]:
         laboratory.fields(case),
         *verdict.blocks(verdict.judge(case.thresholds, case.summary)),
         Grid(caption, (1, 1), headlines(case)),
+        *(Paragraph(text) for text in adversarial.cautions(case)),
         *([weaknesses] if rows else []),
         Paragraph(join([laboratory.ONLY_THIS_ITEM, ADDED]), note=True),
     ]

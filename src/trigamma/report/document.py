@@ -46,6 +46,8 @@ class Cell:
     shade: float | None = None
     """A share from 0 (bad) to 1 (good) to colour the cell by."""
     png: bytes | None = None
+    large: bool = False
+    """Whether the picture has detail that deserves more room."""
 
 
 Row = Sequence[Cell | Text]

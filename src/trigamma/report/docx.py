@@ -25,7 +25,7 @@ from trigamma.report.document import (
 )
 from trigamma.report.settings import Language
 
-TEXT_WIDTH, PICTURE_WIDTH, CELL_MARGIN = Mm(178), Mm(19), Mm(1.2)
+TEXT_WIDTH, PICTURE_WIDTH, PHOTO_WIDTH, CELL_MARGIN = Mm(178), Mm(19), Mm(30), Mm(1.2)
 BLACK, BLUE, GREY = "1B1F24", "24507A", "4A5561"
 STYLES = {
     # Size, colour, bold, and the points before and after.
@@ -169,7 +169,7 @@ def _background(cell: Cell, title: bool) -> str | None:
 def _fill(paragraph: Any, cell: Cell, language: Language, bold: bool, room: int) -> None:
     text = say(cell.text, language)
     if cell.png:
-        _add_picture(paragraph, cell.png, min(PICTURE_WIDTH, room))
+        _add_picture(paragraph, cell.png, min(PHOTO_WIDTH if cell.large else PICTURE_WIDTH, room))
         text = text and f"\n{text}"
     if text:
         paragraph.add_run(text).bold = bold or None

@@ -13,12 +13,12 @@ SIDE = 112
 def picture(image: Pixels, text: Text = "") -> Cell:
     """One H × W × C image, with text under it."""
     factor = max(1, -(-SIDE // max(image.shape[:2])))
-    return Cell(text, png=png.encode(np.repeat(np.repeat(image, factor, 0), factor, 1)))
+    content = png.encode(np.repeat(np.repeat(image, factor, 0), factor, 1))
+    return Cell(text, png=content, large=factor == 1)
 
 
 def difference(original: Pixels, changed: Pixels, text: Text = "") -> Cell:
-    """What changed, stretched to the whole range around mid-grey."""
+    """What changed, stretched around mid-grey. The largest hundredth of the changes saturate."""
     change = changed.astype(np.float32) - original
-    return picture(
-        np.rint(127.5 + 127.5 * change / max(1, np.abs(change).max())).astype(np.uint8), text
-    )
+    scale = np.quantile(np.abs(change[change != 0]), 0.99) if change.any() else 1
+    return picture(np.rint(127.5 + 127.5 * (change / scale).clip(-1, 1)).astype(np.uint8), text)

@@ -84,7 +84,9 @@ def _heatmaps(case: Case, name: str) -> Grid:
             case.results.images(layout.PAIRS, [row], column, name=name)[0]
             for column in ("heatmap", "mask")
         )
-        coloured = colormaps["inferno"](heatmap[..., 0], bytes=True)[..., :3]
+        # A photograph's few hottest pixels would leave all the rest black.
+        heat = heatmap[..., 0] / max(1, np.quantile(heatmap, 0.99))
+        coloured = colormaps["inferno"](heat, bytes=True)[..., :3]
         rows.append([before, picture(coloured), picture(mask), after])
     titles = [ORIGINAL, Phrase("Heatmap", "热力图"), Phrase("Mask", "掩码"), ATTACKED]
     caption = Phrase("{name}: the first step's heatmap and mask", "{name}：首步的热力图与掩码")

@@ -35,6 +35,12 @@ def headline(case: Case) -> list[Row]:
     ]
 
 
+def cautions(case: Case) -> list[Phrase]:
+    """What makes the headline figures look better than they are."""
+    section = case.summary.adversarial
+    return details.cautions(case, section) if section and section.gamma1 is not None else []
+
+
 def weaknesses(case: Case) -> list[Weakness]:
     """The most harmful attack, and the most harmful one that needs no access to the model."""
     attacks = case.summary.adversarial.attacks if case.summary.adversarial else {}
@@ -145,7 +151,7 @@ def conclusion(case: Case) -> Phrase:
         seeds=section.seeds,
         worst=number(section.worst_case),
     )
-    return lines(text, words.remark(section), *details.cautions(case, section))
+    return lines(text, words.remark(section), *cautions(case))
 
 
 def evidence(case: Case) -> list[Block]:
