@@ -4,6 +4,7 @@ min_version("9.27")
 
 
 include: "workflow/evaluation.smk"
+include: "workflow/rules/hardening.smk"
 
 
 rule all:

@@ -17,6 +17,10 @@ NO_DATA = Phrase(
     "未提供训练数据或增量数据，无法介入模型训练（5.4.2 b）。",
 )
 NO_TRAINING_DATA = Phrase("No training data was supplied.", "未提供原始训练数据。")
+HARDENED = Phrase(
+    "Retraining would test another model than the hardened one.",
+    "重新训练所得的模型并非加固后的模型。",
+)
 NO_RECIPE = Phrase("The training recipe was not supplied.", "未提供模型的训练方案。")
 
 
@@ -26,6 +30,8 @@ def obstacle(config: Evaluation, mode: Mode) -> Phrase | None:
         return MULTILABEL
     if not (config.data.train or config.data.incremental):
         return NO_DATA
+    if mode == "retrain" and config.retest:
+        return HARDENED
     if mode == "retrain" and not (config.data.train and config.recipe):
         return NO_RECIPE if config.data.train else NO_TRAINING_DATA
     return None

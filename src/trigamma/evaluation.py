@@ -1,23 +1,30 @@
 """The settings that decide the scores: all of a config but `output` and `report`."""
 
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
-from pydantic import (
-    Field,
-    model_validator,
-)
+from pydantic import BeforeValidator, Field, model_validator
+from pydantic.json_schema import SkipJsonSchema
 
 from trigamma.adversarial.settings import AdversarialSettings
 from trigamma.backdoor.settings import BackdoorSettings
 from trigamma.config.data import DataSettings
 from trigamma.config.fields import Count, Effort, Index, Settings
 from trigamma.config.model import ModelSettings
+from trigamma.config.names import Name, check_distinct
 from trigamma.config.section import Section
 from trigamma.coverage.settings import BLIND_MUTATORS, CoverageSettings, is_random
+from trigamma.hardening.measure import AnyMeasure, Measure, Remedy, Screen
 from trigamma.poisoning.settings import PoisoningSettings
 from trigamma.training.recipe import Finetuning, Recipe
 
 CLASSIFIER_TESTS = ("adversarial", "poisoning", "backdoor")
+
+
+class Retest(Settings):
+    """Marks the evaluation of a hardened model, whose weights an earlier job has made."""
+
+    half: bool
+    """Whether the test images that the hardening could learn from are left out."""
 
 
 class Evaluation(Settings):
@@ -37,6 +44,10 @@ class Evaluation(Settings):
     poisoning: Section[PoisoningSettings]
     backdoor: Section[BackdoorSettings]
     coverage: Section[CoverageSettings]
+    hardening: Annotated[dict[Name, AnyMeasure], BeforeValidator(lambda given: given or {})] = (
+        Field({}, description="Measures of clause 4 to apply, by name. None is unless asked for.")
+    )
+    retest: SkipJsonSchema[Retest | None] = None
 
     @model_validator(mode="before")
     @classmethod
@@ -76,7 +87,37 @@ class Evaluation(Settings):
             raise ValueError("`model.train: true` needs `data.train`")
         return self
 
+    @model_validator(mode="after")
+    def _check_hardening(self) -> Self:
+        check_distinct(self.hardening)
+        for name, measure in self.hardening.items():
+            if lack := self._lack(measure):
+                raise ValueError(f"hardening.{name} needs {lack}")
+        return self
+
+    def _lack(self, measure: Measure) -> str | None:
+        needs = {"`model.task: multiclass`": self.model.task == "multiclass"}
+        if isinstance(measure, Screen):
+            needs[f"the `{measure.against}` test"] = bool(getattr(self, measure.against))
+        if isinstance(measure, Remedy):
+            needs["a model that can be trained, not an exported one"] = not self.model.form.exported
+            if measure.from_scratch:
+                needs["`data.train`"] = bool(self.data.train)
+                needs["a `training` recipe"] = bool(measure.training or self.recipe)
+            if measure.needs_scan:
+                needs["`backdoor.scan`"] = bool(self.backdoor and self.backdoor.scan)
+            if measure.uses_mutants:
+                needs["the `coverage` test"] = bool(self.coverage)
+        return next((need for need, met in needs.items() if not met), None)
+
+    @property
+    def makes_weights(self) -> bool:
+        """Whether the weights under test are in the output folder, and not the config's."""
+        return self.model.train or self.retest is not None
+
     @property
     def recipe(self) -> Recipe | None:
         """How the model is trained from new weights, if that is known."""
+        if self.retest:
+            return None
         return self.training or (Recipe() if self.model.train else None)

@@ -24,6 +24,8 @@ def stopping_on_bad_input():
 
 def make_plan():
     """From the user's config alone. The example's is read only when there is no other."""
+    if isinstance(config.get("retest"), str) and config["retest"] in Plan.made:
+        return Plan.made[config["retest"]]
     files = [Path(file) for file in workflow.overwrite_configfiles or []]
     with stopping_on_bad_input():
         if config is not workflow.config or (not files and "model" in config):
@@ -46,6 +48,8 @@ wildcard_constraints:
     control="clean|shuffled",
     repeat=r"\d+",
     shard=r"\d+",
+    attack=PATTERN,
+    kind="retrain|finetune|implant",
 
 
 def job(wildcards, output):
@@ -69,11 +73,11 @@ def rerun_what_is_stale(wildcards):
 def due_tables():
     """None inside a cluster job, which is told what to run."""
     with stopping_on_bad_input():
-        return plan.due if workflow.is_main_process else {}
+        return plan.top.due if workflow.is_main_process else {}
 
 
 def delivered_model(wildcards):
-    trained = {"weights": at(layout.MODEL_WEIGHTS)} if plan.config.model.train else {}
+    trained = {"weights": at(layout.MODEL_WEIGHTS)} if plan.config.makes_weights else {}
     return {"card": at(layout.CARD), **trained}
 
 
@@ -87,7 +91,7 @@ def wait_for_checks():
     def gate(pattern):
         def inputs(wildcards):
             table = str(pattern.apply_wildcards(wildcards))
-            checks = plan.checks(table) if table in plan.jobs else []
+            checks = plan.checks(table)
             return checks if table in due_tables() else ancient(checks)
 
         return inputs

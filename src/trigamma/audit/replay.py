@@ -57,7 +57,7 @@ class Replay:
 
     def run(self) -> None:
         """A model that cannot be had leaves a gap, and the rest is still replayed."""
-        trained = self._folder.path(layout.MODEL_WEIGHTS) if self._config.model.train else None
+        trained = self._folder.path(layout.MODEL_WEIGHTS) if self._config.makes_weights else None
         for file, table in verdict_tables(self._folder, self._findings):
             keys: Keys = ("model",)
             if is_one_of(file, layout.TRANSFER):

@@ -27,12 +27,13 @@ def begin(plan: Plan, due: Collection[str], local: bool) -> None:
     if plan.path(layout.REPORT_INDEX) in due:
         plan.withdraw(scores=plan.path(layout.SCORES) in due)
     if local:
-        jobs = [job for table, job in plan.jobs.items() if table in due]
+        jobs = [job for table, (_, job) in plan.whole().items() if table in due]
         modules = {f"trigamma.steps.{job.step}" for job in jobs}
         if any("torch" in job.libraries for job in jobs):
             kind = plan.config.model.form.kind
             modules |= {"trigamma.models.load", *LIBRARIES.get(kind, [])}
         _held.append(launcher.start(sorted(modules)))
-    for table in plan.jobs.keys() & due:
-        plan.describe(table)
+    for table, (owner, _) in plan.whole().items():
+        if table in due:
+            owner.describe(table)
     plan.remember_digests()

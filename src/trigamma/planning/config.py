@@ -36,6 +36,8 @@ def parse_config(given: dict[str, Any], base: Path, where: object = "config") ->
         config = Config.model_validate(given, context=context)
     except ValidationError as error:
         raise explain(error, where) from None
+    if config.retest:
+        raise InputError(f"{where}:\n  retest: unknown key here; it belongs to a hardening measure")
     folder = re.sub(r"[^\w.+-]+", "-", config.model.label).strip("-.") or "model"
     output = (base / Path(config.output or f"results/{folder}").expanduser()).resolve()
     if re.search("[{}]", str(output)):

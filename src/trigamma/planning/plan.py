@@ -4,19 +4,20 @@ import itertools
 import json
 from functools import cached_property
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, ClassVar, get_args
 
 from pydantic_core import to_jsonable_python
 
-from trigamma import layout, tables
+from trigamma import layout, retests, tables
 from trigamma.config.model import ModelSource
 from trigamma.digests import Digests
-from trigamma.planning import adversarial, backdoor, coverage, poisoning, prepare, stamps
+from trigamma.hardening.measure import Remedy
+from trigamma.planning import adversarial, backdoor, coverage, hardening, poisoning, prepare, stamps
 from trigamma.planning.config import Config
 from trigamma.planning.jobs import Job, Sizes
 from trigamma.report.settings import Format, Language
 
-STAGES = (prepare, adversarial, poisoning, backdoor, coverage)
+STAGES = (prepare, adversarial, poisoning, backdoor, coverage, hardening)
 CHECKS = (layout.PREFLIGHT, layout.ACCURACY)
 CHECKED_BY = {
     **dict.fromkeys([layout.CARD, layout.TRANSFER_CARD, layout.DATA, layout.PREFLIGHT], ()),
@@ -28,22 +29,29 @@ CHECKED_BY = {
 class Plan:
     """The jobs of one config, by the path of their tables."""
 
-    def __init__(self, config: Config) -> None:
+    made: ClassVar[dict[str, "Plan"]] = {}
+    """The plans of hardened models, by their folder, for the modules that run them."""
+
+    def __init__(self, config: Config, outer: "Plan | None" = None) -> None:
         self.config = config
         self.root = Path(config.output)
-        self._digests = Digests(self.root / layout.DIGESTS)
+        self.top: Plan = outer or self
+        self._digests: Digests = outer._digests if outer else Digests(self.root / layout.DIGESTS)
+        self.retests = [self._retest(*named) for named in retests.remedies(config).items()]
         evaluation = {"config": config.evaluation}
         report = evaluation | {"settings": config.report, "templates": self._templates()}
         report |= {"thresholds": config.thresholds}
         jobs = [job for stage in STAGES for job in stage.jobs(config)]
         self.evidence = list(dict.fromkeys(self.path(job.table) for job in jobs))
+        self.evidence += [inner.path(layout.SCORES) for inner in self.retests]
         self.reports = [
             self.path(layout.REPORT.format(language=language, format=form))
             for language in dict.fromkeys(config.report.languages)
             for form in dict.fromkeys(config.report.formats)
         ]
         jobs.append(Job(layout.SCORES, {}, "aggregate_scores", evaluation, ("scikit-learn",)))
-        jobs.append(Job(layout.REPORT_INDEX, {}, "write_report", report, ("trigamma",)))
+        if not outer:
+            jobs.append(Job(layout.REPORT_INDEX, {}, "write_report", report, ("trigamma",)))
         self.jobs = {self.path(job.table): job for job in jobs}
 
     @property
@@ -67,26 +75,41 @@ class Plan:
         """All that the job's process is told, as JSON."""
         job = self.jobs[table]
         description = {
-            "title": " ".join([job.step, *map(str, job.wildcards.values())]),
+            "title": " ".join(
+                [
+                    *[f"{self.root.name}:"] * (self.top is not self),
+                    job.step,
+                    *map(str, job.wildcards.values()),
+                ]
+            ),
             "step": job.step,
             "settings": to_jsonable_python(job.settings),
             "stamp": stamps.stamp(job, self._digests),
             "root": str(self.root),
-            "folder": str(self.root),
+            "folder": str(self.top.root),
         }
         return json.dumps(description)
 
     def checks(self, table: str) -> list[str]:
         """The tables of the checks that must pass before a job starts."""
-        patterns = CHECKED_BY.get(self.jobs[table].pattern, CHECKS)
-        return [path for path in map(self.path, patterns) if path in self.jobs]
+        patterns = (
+            CHECKED_BY.get(self.jobs[table].pattern, CHECKS) if table in self.jobs else CHECKS
+        )
+        own = [path for path in map(self.path, patterns) if path in self.jobs]
+        inner = [plan for plan in self.retests if table in plan.jobs]
+        return own + [path for plan in inner for path in plan.checks(table)]
+
+    def whole(self) -> dict[str, tuple["Plan", Job]]:
+        """Every job, those of hardened models too, with the plan that it belongs to."""
+        plans = (self, *self.retests)
+        return {table: (plan, job) for plan in plans for table, job in plan.jobs.items()}
 
     @cached_property
     def due(self) -> dict[str, Job]:
         """The jobs that had to run when this was first asked."""
         # A model that cannot be found or fetched is reported now, not as a job is described.
         self._digests.dump(self.models)
-        jobs = {table: (self.root, job) for table, job in self.jobs.items()}
+        jobs = {table: (plan.root, job) for table, (plan, job) in self.whole().items()}
         found = stamps.due(jobs, self._digests)
         self.remember_digests()
         return {table: job for table, (_, job) in jobs.items() if table in found}
@@ -109,6 +132,12 @@ class Plan:
         files = [layout.REPORT.format(language=language, format=form) for language, form in names]
         for file in [layout.REPORT_INDEX, *files, *([layout.SCORES, layout.SUMMARY] * scores)]:
             Path(self.path(file)).unlink(missing_ok=True)
+
+    def _retest(self, name: str, remedy: Remedy) -> "Plan":
+        output = self.path(layout.HARDENED.format(name=name))
+        config = self.config.model_copy(update=dict(retests.retest(self.config, remedy)))
+        Plan.made[output] = Plan(config.model_copy(update={"output": output}), self)
+        return Plan.made[output]
 
     def _templates(self) -> str:
         return self._digests.path(stamps.PACKAGE / "report" / "templates")

@@ -16,13 +16,17 @@ def jobs(config: Evaluation) -> Iterator[Job]:
     for split in SPLITS:
         if source := getattr(config.data, split):
             settings = {"source": source, "classes": config.data.classes}
+            half = (
+                {"half": True} if split == "test" and config.retest and config.retest.half else {}
+            )
+            settings |= half
             yield Job(layout.DATA, {"split": split}, "read_data", settings, ("pillow",))
     if not config.model.classifies:
         yield Job(layout.PREFLIGHT, {}, "preflight_dense", {"subject": subject})
         return
     tests = {"adversarial": config.adversarial, "backdoor": config.backdoor}
     yield Job(layout.PREFLIGHT, {}, "preflight", {"subject": subject, **tests})
-    if config.model.train:
+    if config.model.train and not config.retest:
         course = courses.course(config, "retrain")
         settings = {"subject": subject, "course": course, "repeat": "model"}
         yield Job(layout.MODEL_LOG, {}, "train_copy", settings)

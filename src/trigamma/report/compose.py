@@ -4,11 +4,11 @@ from trigamma.phrases import Phrase, join
 from trigamma.report import basics, clauses, dense, laboratory, traceability, verdict
 from trigamma.report.case import Case
 from trigamma.report.document import Block, Cell, Document, Grid, Heading, Paragraph, Row, head
-from trigamma.report.sections import adversarial, backdoor, coverage, poisoning
+from trigamma.report.sections import adversarial, backdoor, coverage, hardening, poisoning
 from trigamma.report.words import lines, number
 
 TESTS = (adversarial, poisoning, backdoor)
-BEYOND = (coverage,)
+BEYOND = (coverage, hardening)
 """Sections that Annex B has no table for. They give `headline` and `evidence` only."""
 NOTABLE = 0.02
 """The least loss that is listed as a weakness."""

@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from trigamma.scoring.adversarial import AdversarialScore
 from trigamma.scoring.backdoor import BackdoorScore
 from trigamma.scoring.coverage import CoverageScore
+from trigamma.scoring.hardening import HardeningScore
 from trigamma.scoring.model import ModelScore
 from trigamma.scoring.poisoning import PoisoningScore
 from trigamma.tables import FORMAT
@@ -35,6 +36,7 @@ class Summary(BaseModel):
     poisoning: PoisoningScore | None = None
     backdoor: BackdoorScore | None = None
     coverage: CoverageScore | None = None
+    hardening: dict[str, HardeningScore] | None = None
 
     def to_rows(self) -> pa.Table:
         """A row for each single number, measured or not."""

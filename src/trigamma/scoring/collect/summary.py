@@ -3,7 +3,7 @@
 from trigamma import layout
 from trigamma.evaluation import Evaluation
 from trigamma.results import Results
-from trigamma.scoring.collect import adversarial, backdoor, coverage, poisoning
+from trigamma.scoring.collect import adversarial, backdoor, coverage, hardening, poisoning
 from trigamma.scoring.model import score_dense_model, score_model
 from trigamma.scoring.summary import Summary
 
@@ -19,4 +19,5 @@ def summarise(config: Evaluation, results: Results) -> Summary:
         poisoning=poisoning.collect(config, results),
         backdoor=backdoor.collect(config, results),
         coverage=coverage.collect(config, results),
+        hardening=hardening.collect(config, results, summarise),
     )
