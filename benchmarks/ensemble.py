@@ -83,7 +83,8 @@ def compare(folder, name, norm):
     model, seeds = load(folder, name)
     epsilon = epsilon_of(name, norm)
     peer = autoattack(model, seeds, norm, epsilon)
-    pairs = craft(model, seeds, Ensemble(method="ensemble", norm=norm, epsilon=epsilon))
+    attack = Ensemble(method="ensemble", norm=norm, epsilon=epsilon)
+    seconds, pairs = harness.timed(lambda: craft(model, seeds, attack))
     passes = pairs.forward_passes + pairs.backward_passes
     row = {
         "Model": name,
@@ -94,9 +95,9 @@ def compare(folder, name, norm):
         "as saved": sum(peer["saved"]),
         "ensemble: robust": int(pairs.resisted.sum()),
         "Passes": f"{peer['passes'] / 1000:,.0f}k / {passes / 1000:,.1f}k",
-        "Seconds": f"{peer['seconds']:.1f} / {pairs.seconds:.2f}",
+        "Seconds": f"{peer['seconds']:.1f} / {seconds:.2f}",
         "Fewer passes": peer["passes"] / passes,
-        "Less time": peer["seconds"] / pairs.seconds,
+        "Less time": peer["seconds"] / seconds,
     }
     print(*row.values(), sep=" | ", flush=True)
     return row

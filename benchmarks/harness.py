@@ -35,12 +35,15 @@ def begin(threads: int) -> None:
 
 
 def timed(work: Callable[[], T], repeats: int = 1) -> tuple[float, T]:
-    """The shortest of several runs in seconds, and the last result."""
-    seconds = []
+    """The shortest of several runs in seconds, and the last result.
+
+    One thread is timed by its processor time, which other work on the machine disturbs least.
+    """
+    seconds, clock = [], time.process_time if torch.get_num_threads() == 1 else time.perf_counter
     for _ in range(repeats):
-        began = time.perf_counter()
+        began = clock()
         result = work()
-        seconds.append(time.perf_counter() - began)
+        seconds.append(clock() - began)
     return min(seconds), result
 
 

@@ -82,7 +82,7 @@ def delivered_model(wildcards):
 
 
 def wait_for_checks():
-    """Give every rule a `gate`: its jobs wait for the checks, but do not rerun because those did.
+    """Add the input `gate`, with which jobs wait for the checks but do not rerun because those did.
 
     Snakemake stops looking for reasons to rerun below a job that reruns, even across an `ancient`
     input, which then passes no reason on. So the gate is ancient only where the table holds.
