@@ -1,6 +1,7 @@
 """What every benchmark shares: options, timing, the plain model that peers get, and the table."""
 
 import argparse
+import os
 import statistics
 import time
 from collections.abc import Callable, Iterable
@@ -45,6 +46,13 @@ def timed(work: Callable[[], T], repeats: int = 1) -> tuple[float, T]:
         result = work()
         seconds.append(clock() - began)
     return min(seconds), result
+
+
+def cpu_timed(work: Callable[[], T]) -> tuple[float, T]:
+    """Processor seconds, with those of child processes. Other load barely moves them."""
+    began = sum(os.times()[:4])
+    result = work()
+    return sum(os.times()[:4]) - began, result
 
 
 class Plain(torch.nn.Module):

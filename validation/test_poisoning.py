@@ -1,0 +1,66 @@
+"""Poisons must really damage the example, and the test must run on published colour models."""
+
+import numpy as np
+import pytest
+import yaml
+
+from benchmarks.reference import config_of
+from trigamma import bundled
+
+
+@pytest.fixture(scope="module")
+def example():
+    """The example's model, data and recipe."""
+    text = bundled.EXAMPLE.read_text(encoding="utf-8").replace("../", f"{bundled.ROOT}/")
+    return {key: yaml.safe_load(text)[key] for key in ("model", "data", "training")}
+
+
+def test_the_default_poisons_damage_the_example(new_workspace, example):
+    attacks = {
+        "flip": {"method": "label_flip", "modes": ["finetune"]},
+        "clean-label": {"method": "adversarial_poison", "modes": ["retrain"]},
+        "generative": {"method": "generative", "modes": ["retrain"]},
+        "collision": {"method": "feature_collision"},
+    }
+    poisoning, frozen = {"repeats": 3, "attacks": attacks}, {"frozen": "features"}
+    summary = new_workspace().run(**example, poisoning=poisoning, finetuning=frozen)
+    rows = {name: modes.popitem()[1] for name, modes in summary["poisoning"]["attacks"].items()}
+    assert summary["poisoning"]["status"] == "ok"
+    assert rows["flip"]["rate"] <= 0.1
+    assert rows["flip"]["gamma2"] <= 0.93
+    for row in (rows["clean-label"], rows["generative"]):
+        assert row["rate"] <= 0.3
+        assert row["drop_over_seeds_interval"][0] > row["control_spread"] > 0
+    assert rows["collision"]["success_rate"] >= 0.5 > rows["collision"]["control_success_rate"]
+
+
+def test_resnet20_is_valid_in_fine_tuning_and_inconclusive_in_retraining(workspace, reference):
+    config = config_of(reference, "resnet20-12fca82f.th")
+    config["data"]["train"] = str(reference / "data" / "cifar10_train.npz")
+    summary = workspace.run(
+        **config,
+        training={"epochs": 1},
+        poisoning={"attacks": {"flip": {"method": "label_flip"}}},
+    )
+    rows = summary["poisoning"]["attacks"]["flip"]
+    assert (rows["finetune"]["status"], rows["retrain"]["status"]) == ("ok", "inconclusive")
+    assert "does not reproduce" in rows["retrain"]["reason"]
+    assert summary["poisoning"]["lowest"] == ["flip", "finetune"]
+
+
+def test_a_hub_model_is_fine_tuned_on_incremental_data_alone(workspace, reference):
+    with np.load(reference / "data" / "imagenet_photos.npz") as photos:
+        for name, rows in {"new": slice(32), "held": slice(32, 64)}.items():
+            np.savez(workspace.folder / f"{name}.npz", x=photos["x"][rows], y=photos["y"][rows])
+    summary = workspace.run(
+        model={"architecture": "timm:resnet18.a1_in1k"},
+        data={"test": "held.npz", "incremental": "new.npz"},
+        training=None,
+        finetuning={"frozen": "features"},
+        poisoning={"attacks": {"flip": {"method": "label_flip"}}},
+    )
+    [(mode, row)] = summary["poisoning"]["attacks"]["flip"].items()
+    assert mode == "finetune"
+    assert row["f_control"] is not None
+    losses = workspace.table("controls/finetune/shuffled-0/training.parquet").loss
+    assert losses.iloc[-1] < losses.iloc[0] / 2
