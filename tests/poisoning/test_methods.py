@@ -99,6 +99,13 @@ def test_concentrated_flips_take_a_majority_of_one_class_and_doses_are_nested(mo
     assert len(set(zip(scattered.labels, DATA.labels[scattered.rows], strict=True))) == 6
 
 
+def test_flips_too_few_for_a_whole_class_gather_at_its_boundary(model):
+    changes = poison(access_to(model), "label_flip", rate=0.05)
+    own, scores = DATA.labels[changes.rows[0]], model.score(DATA.pixels)
+    margins = scores[:, own] - scores[:, changes.labels[0]]
+    assert margins[changes.rows].max() < np.quantile(margins[DATA.labels == own], 0.35)
+
+
 def test_adversarial_poisons_read_as_one_other_class(model):
     changes = poison(access_to(model), "adversarial_poison", steps=10)
     [own], [read] = set(changes.labels), set(model.predict(changes.pixels))

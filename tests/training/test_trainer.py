@@ -12,6 +12,7 @@ from trigamma.data.dataset import Dataset
 from trigamma.digests import Digests
 from trigamma.errors import InputError
 from trigamma.models.classifier import Classifier
+from trigamma.preflight.recipes import check_recipes
 from trigamma.training import trainer
 from trigamma.training.augmentation import augment
 from trigamma.training.changes import Changes
@@ -241,6 +242,13 @@ def test_a_users_function_sees_the_poisoned_and_normalised_data(function):
 def test_a_function_that_cannot_train_is_named(function, arguments, words):
     with pytest.raises(InputError, match=f"fit .*{words}"):
         trained(function=function, arguments=arguments)
+
+
+def test_the_preflight_names_the_section_of_a_faulty_recipe(function):
+    with pytest.raises(InputError, match=r"^finetuning\.frozen: .*'stem'"):
+        check_recipes({"finetuning": Recipe(frozen=["stem"])}, new_model(), DATA)
+    with pytest.raises(InputError, match=r"^training\.function: .*'rate'"):
+        check_recipes({"training": Recipe(function=function)}, new_model(), DATA)
 
 
 def test_editing_the_function_changes_the_recipes_stamp(function, tmp_path):

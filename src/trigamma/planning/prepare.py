@@ -25,7 +25,9 @@ def jobs(config: Evaluation) -> Iterator[Job]:
         yield Job(layout.PREFLIGHT, {}, "preflight_dense", {"subject": subject})
         return
     tests = {"adversarial": config.adversarial, "backdoor": config.backdoor}
-    yield Job(layout.PREFLIGHT, {}, "preflight", {"subject": subject, **tests})
+    recipes = {"training": config.training, "finetuning": config.finetuning}
+    own = {"recipes": {k: r for k, r in recipes.items() if r and (r.frozen or r.function)}}
+    yield Job(layout.PREFLIGHT, {}, "preflight", {"subject": subject, **tests, **own})
     if config.model.train and not config.retest:
         course = courses.course(config, "retrain")
         settings = {"subject": subject, "course": course, "repeat": "model"}

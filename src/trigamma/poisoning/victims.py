@@ -16,7 +16,11 @@ class Victims(NamedTuple):
 
 
 def class_by_class(access: Access, count: int, share: float = 1) -> Victims:
-    """This share of each class, the best recognised class first, and only then the remainder."""
+    """This share of each class, the best recognised class first, and only then the remainder.
+
+    Within a class, images at its boundary come first. A rate too low to take a whole class, as
+    with two classes, then still outvotes the clean images in one region.
+    """
     labels, rng = access.data.labels, access.rng
     scores = access.model.score(access.data.pixels)
     recall = np.zeros(scores.shape[1])
@@ -29,6 +33,8 @@ def class_by_class(access: Access, count: int, share: float = 1) -> Victims:
         closeness[label] = -np.inf
         nearest[label] = closeness.argmax()
         remainder[members[int(np.ceil(share * len(members))) :]] = True
-    rows = np.lexsort((rng.random(len(labels)), labels, -recall[labels], remainder))[:count]
+    every = np.arange(len(labels))
+    margins = scores[every, labels] - scores[every, nearest[labels]]
+    rows = np.lexsort((margins, labels, -recall[labels], remainder))[:count]
     access.progress(len(labels))
     return Victims(rows, nearest[labels[rows]])

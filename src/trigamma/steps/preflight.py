@@ -8,12 +8,14 @@ from trigamma.errors import InputError
 from trigamma.models.fast import activation_bytes
 from trigamma.preflight.attacks import check_attacks
 from trigamma.preflight.behaviour import count_outputs, gradient_health, seconds_per_pass
+from trigamma.preflight.recipes import check_recipes
 from trigamma.preflight.splits import check_agreement, check_labels, count_overlap
 from trigamma.preflight.transfer import check_other
 from trigamma.preflight.triggers import check_triggers
 from trigamma.steps.stored import open_card, open_data
 from trigamma.steps.subject import Subject
 from trigamma.tables import Table
+from trigamma.training.recipe import Recipe
 
 
 def _gradients(health: dict[str, int] | None) -> str:
@@ -28,6 +30,7 @@ def run(
     subject: Subject,
     adversarial: AdversarialSettings | None,
     backdoor: BackdoorSettings | None,
+    recipes: dict[str, Recipe],
     splits: list[Path],
     others: list[Path],
 ) -> Table:
@@ -50,6 +53,7 @@ def run(
                 raise InputError(f"adversarial.transfer.{name}: {error}") from None
     if backdoor:
         check_triggers(backdoor, examples, outputs)
+    check_recipes(recipes, model, examples)
     findings = {
         "input": "{2}×{0}×{1}".format(*examples.shape),
         "classes": f"{outputs} outputs; every label is one of them",

@@ -3,6 +3,7 @@
 import inspect
 import random
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -42,33 +43,41 @@ class TrainingSet(torch.utils.data.Dataset[tuple[Tensor, Any]]):
         return image.flip(0) if self._bgr else image, label
 
 
+def function_of(recipe: Recipe, seed: int, device: torch.device) -> Callable[..., Any]:
+    """The function, given its `arguments` and whichever of the recipe's numbers it names."""
+    assert recipe.function
+    try:
+        function = references.load(recipe.function)
+        signature = inspect.signature(function)
+        offered: dict[str, Any] = {k: v for k, v in recipe if isinstance(v, int | float)}
+        offered |= {"seed": seed % 2**32, "device": device}
+        keywords = {key: value for key, value in offered.items() if key in signature.parameters}
+        keywords |= recipe.arguments or {}
+        signature.bind("network", "dataset", **keywords)
+    except InputError as error:
+        raise InputError(f"function: {error}") from None
+    except TypeError as error:
+        name = recipe.function.rpartition(":")[2]
+        raise InputError(
+            f"function: {name} is called as {name}(network, dataset, **arguments), but: {error}"
+        ) from None
+    return partial(function, **keywords)
+
+
 def train_with_function(
     model: Classifier, data: Dataset, changes: Changes, recipe: Recipe, seed: int
 ) -> list[dict[str, float]]:
     """Train the network in place. The log holds the losses that it returns, or the last."""
-    assert recipe.function
-    function, name = references.load(recipe.function), recipe.function.rpartition(":")[2]
-    signature = inspect.signature(function)
-    offered: dict[str, Any] = {k: v for k, v in recipe if isinstance(v, int | float)}
-    offered |= {"seed": seed % 2**32, "device": model.device}
-    keywords = {key: value for key, value in offered.items() if key in signature.parameters}
-    keywords |= recipe.arguments or {}
-    given = model.network, TrainingSet(model, data, changes)
-    try:
-        signature.bind(*given, **keywords)
-    except TypeError as error:
-        raise InputError(
-            f"function: {name} is called as {name}(network, dataset, **arguments), but: {error}"
-        ) from None
+    function = function_of(recipe, seed, model.device)
     before = [p.detach().clone() for p in model.parameters()]
     random.seed(seed)
     np.random.seed(seed % 2**32)
-    returned = function(*given, **keywords)
+    returned = function(model.network, TrainingSet(model, data, changes))
     if isinstance(returned, torch.nn.Module) and returned is not model.network:
         model.network.load_state_dict(returned.state_dict())
     model.to(model.device)
     if all(map(torch.equal, before, model.parameters())):
-        raise InputError(f"function: {name} changed no weight; it should train `network` in place")
+        raise InputError(f"{recipe.function} changed no weight; it should train `network` in place")
     listed = isinstance(returned, list) and all(isinstance(x, float | Tensor) for x in returned)
     if listed and returned:
         return [{"epoch": epoch, "loss": float(loss)} for epoch, loss in enumerate(returned, 1)]
