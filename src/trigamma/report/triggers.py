@@ -49,8 +49,9 @@ _NO_PROOF = Phrase(
     "这是统计证据而非确证：每一百个纯净模型中也有数个会被判定为可疑。",
 )
 _NOT_SPECIFIC = Phrase(
-    "A neutral change of the same size sends {rate:.1%} there too, so this need not be a backdoor.",
-    "同等大小的中性改动也使 {rate:.1%} 的图像被识别为该类别，因此未必是后门。",
+    "A neutral change of the same size sends {rate:.1%} there too, so the model responds to more "
+    "than this exact pattern.",
+    "同等大小的中性改动也使 {rate:.1%} 的图像被识别为该类别，说明模型的响应不限于这一特定图案。",
 )
 _NOT_ACTIVATED = Phrase(
     "No backdoor was activated by these triggers: {names}. Guessed triggers rarely fire a real "
