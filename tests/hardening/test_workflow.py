@@ -1,5 +1,7 @@
 """Every measure through the workflow, on a small model with a real backdoor."""
 
+import shutil
+
 import numpy as np
 import pytest
 import torch
@@ -7,7 +9,10 @@ from PIL import Image
 from safetensors.torch import load_file, save_model
 
 from tests import workspaces
+from tests.audit.forgery import rewrite, setting
 from trigamma import references
+from trigamma.audit.compare import Comparison
+from trigamma.audit.verify import verify
 from trigamma.data.dataset import Dataset
 from trigamma.models.classifier import Classifier
 from trigamma.tables import read_facts
@@ -64,6 +69,20 @@ def test_turning_it_on_reruns_none_of_the_models_own_jobs(user):
     now = times(user.output)
     again = {file.name for file, time in user.times.items() if now[file] != time}
     assert again == {"scores.parquet", "report.parquet"}
+
+
+def test_verify_replays_each_hardened_model(user, tmp_path):
+    copy = shutil.copytree(user.output, tmp_path / "moved")
+    found, _ = verify(copy)
+    assert (found.faults, found.gaps) == ({}, [])
+    file = "hardening/robust/adversarial/strong.parquet"
+    rewrite(copy / file, setting(0, image=user.table(file)["image"][1]))
+    assert {(place, what[:12]) for place, what in verify(copy)[0].faults} >= {
+        (file, "has changed:"),
+        (file, "an image is "),
+    }
+    comparison = Comparison.of([user.output, user.output / "hardening/robust"])
+    assert comparison.difference("adversarial.worst_case", 1).difference > 0
 
 
 def test_adversarial_training_helps_against_attacks_made_anew(user):

@@ -44,10 +44,6 @@ class Chain:
             if found and file.suffix == ".parquet":
                 self.follow(file)
 
-    def holding(self, digest: str | None) -> Path | None:
-        """The file that has a digest, if the folder holds one."""
-        return next((file for file, own in self.digests.items() if own and own == digest), None)
-
     def _base(self, table: Path, files: dict[str, str]) -> Path:
         """Names start at the output folder of the table's own model."""
         bases = [p for p in table.parents if p.is_relative_to(self._top)]

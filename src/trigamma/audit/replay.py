@@ -13,7 +13,6 @@ import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from trigamma import layout
-from trigamma.audit.chain import Chain
 from trigamma.audit.findings import Findings
 from trigamma.audit.folder import Folder
 from trigamma.audit.samples import WHOLE_TEST_SET, is_one_of, verdict_tables
@@ -43,16 +42,10 @@ class Replay:
     """Every table that holds a model's answers, with the model that gave them."""
 
     def __init__(
-        self,
-        folder: Folder,
-        config: Evaluation,
-        sources: Sources,
-        chain: Chain,
-        findings: Findings,
-        device: str,
+        self, folder: Folder, config: Evaluation, sources: Sources, findings: Findings, device: str
     ) -> None:
         self._folder, self._config, self._sources = folder, config, sources
-        self._chain, self._findings, self._device = chain, findings, device
+        self._findings, self._device = findings, device
         self._open: Callable[[Keys, Path | None], Classifier] = lru_cache(2)(self._load)
 
     def run(self) -> None:
@@ -84,8 +77,7 @@ class Replay:
             stored = self._config.adversarial.transfer[keys[-1]]
         if stamped["revision"]:
             stored = stored.model_copy(update={"revision": stamped["revision"]})
-        inside = self._chain.holding(stamped["weights"])
-        source = self._sources.source(self._folder, stored, keys, inside)
+        source = self._sources.source(self._folder, stored, keys)
         self._check_identity(source, stamped)
         subject = Subject(source=source, device=self._device, threads=self._config.threads)
         return subject.open(trained)

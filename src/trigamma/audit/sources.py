@@ -39,9 +39,7 @@ class Sources:
         except ValidationError as error:
             raise explain(error, "the stored settings") from None
 
-    def source(
-        self, folder: Folder, stored: ModelSource, keys: Keys, weights: Path | None = None
-    ) -> ModelSource:
+    def source(self, folder: Folder, stored: ModelSource, keys: Keys) -> ModelSource:
         """The model at `keys` in the config, with its files as they are found today."""
         given = {name: getattr(stored, name) for name in ModelSource.model_fields}
         options = (
@@ -59,7 +57,7 @@ class Sources:
             )
         if stored.weights:
             theirs = own.get("weights") and self._near_config(own["weights"])
-            chosen = weights or options.get("weights") or theirs or stored.weights
+            chosen = options.get("weights") or theirs or stored.weights
             given["weights"] = Path(chosen).absolute()
         given["architecture"] = supplied or stored.architecture
         try:
@@ -69,7 +67,9 @@ class Sources:
             raise explain(error, f"{'.'.join(keys)} ({where})") from None
 
     def _trusts(self, folder: Folder) -> bool:
-        return self.trusted or trust.has_run(folder.record["facts"]["config"])
+        return self.trusted or trust.has_run(
+            Folder(folder.top, folder.top).record["facts"]["config"]
+        )
 
     def _at(self, keys: Keys) -> Any:
         node: Any = self._own

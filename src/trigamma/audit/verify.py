@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from trigamma import layout
+from trigamma import layout, retests
 from trigamma.audit.budgets import check_budgets
 from trigamma.audit.chain import Chain
 from trigamma.audit.findings import Findings
@@ -14,6 +14,7 @@ from trigamma.audit.scores import check_scores, check_settings
 from trigamma.audit.sources import Sources
 from trigamma.digests import installed_version
 from trigamma.errors import InputError
+from trigamma.evaluation import Evaluation
 from trigamma.report.settings import Thresholds
 from trigamma.report.verdict import judge, passed
 from trigamma.scoring.summary import Summary
@@ -28,47 +29,57 @@ def verify(
 ) -> tuple[Findings, str | None]:
     """What was found, and the folder's evidence digest. Nothing in the folder is written to."""
     top, findings, sources = Folder.open(path), Findings(), sources or Sources()
+    if (
+        top.root.match(layout.HARDENED.format(name="*"))
+        and not top.path(layout.REPORT_INDEX).exists()
+    ):
+        raise InputError(
+            f"{path} is a hardened model's; verify {top.root.parents[1]}, which holds it"
+        )
     chain = Chain(top.root, findings)
     evidence = chain.digests[top.path(layout.SCORES)]
     if digest and digest.lower() != evidence:
         findings.fault(layout.SCORES, f"its digest is {evidence}, not the one given")
-    inner = {f.parent for f in chain.digests if f.name in (layout.SCORES, layout.SUMMARY)}
-    for root in sorted(inner):
-        chain.follow(root / layout.SCORES)
     findings.counts["files"] = len(chain.digests)
     if not all(chain.digests.values()):
         lost = [file for file, found in chain.digests.items() if not found]
         if any(file.parent != top.path(layout.REPORT_INDEX).parent for file in lost):
             findings.gaps.append("With files missing, nothing but the digests was checked.")
             return findings, evidence
-    for root in sorted(inner):
-        folder = Folder(root, top.root)
-        with findings.reading(folder.place(layout.SCORES)):
-            _check(folder, sources, chain, findings, device if replay else None)
+    with findings.reading(layout.SCORES):
+        _note_version(top, findings)
+        try:
+            config = sources.evaluation(top)
+        except InputError as error:
+            findings.gaps.append(f"Nothing but the digests was checked: {error}")
+        else:
+            _check(top, config, sources, findings, device if replay else None)
     if index := chain.records.get(top.path(layout.REPORT_INDEX)):
         with findings.reading(layout.REPORT_INDEX):
             _check_report(top, index, findings)
     return findings, evidence
 
 
-def _check(
-    folder: Folder, sources: Sources, chain: Chain, findings: Findings, device: str | None
-) -> None:
+def _note_version(folder: Folder, findings: Findings) -> None:
     made_by, this = folder.record["machine"]["trigamma"], installed_version("trigamma")
     if made_by != this:
         findings.note(f"The results are from trigamma {made_by}, and this is {this}.")
     elif not folder.same_code:
         findings.note(f"The results are from another build of trigamma {this}.")
-    try:
-        config = sources.evaluation(folder)
-    except InputError as error:
-        findings.gaps.append(f"Nothing but the digests was checked: {error}")
-        return
+
+
+def _check(
+    folder: Folder, config: Evaluation, sources: Sources, findings: Findings, device: str | None
+) -> None:
     for check in (check_settings, check_samples, check_budgets, check_scores):
         with findings.reading(folder.place(layout.SCORES)):
             check(folder, config, findings)
     if device:
-        Replay(folder, config, sources, chain, findings, device).run()
+        Replay(folder, config, sources, findings, device).run()
+    # A hardened model is held to the settings that follow from these, not to those it stores.
+    for name, remedy in retests.remedies(config).items():
+        inner = Folder(folder.path(layout.HARDENED, name=name), folder.top)
+        _check(inner, retests.retest(config, remedy), sources, findings, device)
 
 
 def _check_report(folder: Folder, record: dict[str, Any], findings: Findings) -> None:

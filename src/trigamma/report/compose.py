@@ -5,7 +5,7 @@ from trigamma.report import basics, clauses, dense, laboratory, traceability, ve
 from trigamma.report.case import Case
 from trigamma.report.document import Block, Cell, Document, Grid, Heading, Paragraph, Row, head
 from trigamma.report.sections import adversarial, backdoor, coverage, hardening, poisoning
-from trigamma.report.words import lines, number
+from trigamma.report.words import headline, lines
 
 TESTS = (adversarial, poisoning, backdoor)
 BEYOND = (coverage, hardening)
@@ -88,8 +88,7 @@ def headlines(case: Case) -> list[Row]:
     """The figures of the first page, which the terminal shows too."""
     if not case.config.model.classifies:
         return dense.headlines(case)
-    clean = case.summary.model
-    accuracy = number(clean.clean_accuracy, clean.clean_accuracy_interval)
+    accuracy = headline(case.summary.model, "clean_accuracy")
     first: Row = [head(Phrase("Clean accuracy", "正常样本准确率")), accuracy]
     return [first, *(row for test in (*TESTS, *BEYOND) for row in test.headline(case))]
 
@@ -113,7 +112,7 @@ def _first_page(case: Case) -> list[Block]:
 def _statistics(case: Case) -> Grid:
     rows = [row for test in TESTS for row in test.statistics(case)]
     titles = [head(Phrase("Statistics", "统计表"), columns=5)]
-    return Grid(Phrase("Table B.5 Statistics", "表B.5 统计表"), (2, 3, 2, 2, 2), rows, titles)
+    return Grid(Phrase("Table B.5 Statistics", "表B.5 统计表"), (2, 4.4, 2, 2, 2), rows, titles)
 
 
 def _conclusion(case: Case) -> Grid:

@@ -45,6 +45,8 @@ class Cell:
     columns: int = 1
     shade: float | None = None
     """A share from 0 (bad) to 1 (good) to colour the cell by."""
+    bar: float | None = None
+    """A score from 0 to 1 to draw behind the text, in the formats that can."""
     png: bytes | None = None
     large: bool = False
     """Whether the picture has detail that deserves more room."""

@@ -34,6 +34,7 @@ STYLES = {
     "Subtitle": (10.5, GREY, False, 0, 6),
     "Heading 1": (14, BLUE, True, 0, 6),
     "Heading 2": (11.5, BLUE, True, 12, 4),
+    "Heading 3": (10, BLUE, True, 10, 3),
     "Caption": (9.5, BLACK, True, 8, 3),
     "Note": (8.5, GREY, False, 3, 4),
     "Cell": (8.5, BLACK, False, 1.5, 1.5),

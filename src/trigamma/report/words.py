@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from trigamma.config.method import Method
 from trigamma.phrases import Phrase, join
-from trigamma.report.document import Text
+from trigamma.report.document import Cell, Text
 from trigamma.scoring.outcome import Interval, Outcome
 
 STATUS = {
@@ -44,6 +44,11 @@ def lines(*texts: Text | None) -> Phrase:
     return join([both(text) for text in texts if text], "\n", "\n")
 
 
+def numbered(label: Phrase, name: Text) -> Phrase:
+    """Annex B's label of a row, and then ours, on one line."""
+    return join([label, both(name)], ": ", "：")
+
+
 def number(value: float | None, interval: Interval | None = None) -> str:
     """Three decimals. Only a perfect score shows as 1.000."""
     if value is None:
@@ -64,6 +69,17 @@ def remark(outcome: Outcome) -> Phrase | None:
 def score(outcome: Outcome, value: float | None, interval: Interval | None = None) -> Phrase:
     """A figure, which is never shown without its status."""
     return lines(None if value is None else number(value, interval), remark(outcome))
+
+
+def gauge(outcome: Outcome, value: float | None, text: Text) -> Cell:
+    """A figure of the first page, over a bar if it is valid."""
+    return Cell(text, bar=value if outcome.status == "ok" else None)
+
+
+def headline(outcome: Outcome, figure: str) -> Cell:
+    """One of its fields with the interval, as a `gauge`."""
+    value = getattr(outcome, figure)
+    return gauge(outcome, value, score(outcome, value, getattr(outcome, f"{figure}_interval")))
 
 
 def brief(outcome: Outcome, value: float | None) -> Phrase:

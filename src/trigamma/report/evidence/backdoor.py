@@ -106,7 +106,7 @@ def _examples(case: Case, tested: dict[str, TriggerScore]) -> Grid:
     titles = [
         TRIGGER,
         Phrase("Original, and its prediction", "原图及预测"),
-        Phrase("Change, magnified", "改动（已放大）"),
+        Phrase("Change, amplified", "改动（放大）"),
         Phrase("Triggered, and its prediction", "触发样本及预测"),
     ]
     return Grid(

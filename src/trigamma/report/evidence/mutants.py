@@ -114,7 +114,7 @@ def _examples(case: Case) -> list[Block]:
     titles = [
         Phrase("Seed", "种子"),
         Phrase("Mutant", "变异样本"),
-        Phrase("Difference, stretched", "差异（已放大）"),
+        Phrase("Change, amplified", "改动（放大）"),
         Phrase("Mutations", "变异过程"),
     ]
     caption = Phrase("The failures that are most like their seeds", "与种子最相似的失效样本")

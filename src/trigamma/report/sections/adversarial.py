@@ -1,13 +1,12 @@
 """Clause 5.3 in the report."""
 
-from trigamma.adversarial.budget import Budget
+from trigamma.adversarial.blind import Interference
 from trigamma.phrases import Phrase
 from trigamma.report import words
 from trigamma.report.case import Case, Weakness
-from trigamma.report.document import Block, Cell, Grid, Row, head
+from trigamma.report.document import Block, Cell, Grid, Row, Text, head
 from trigamma.report.evidence import adversarial as details
 from trigamma.report.words import lines, number, score
-from trigamma.scoring.adversarial import AttackScore
 
 TITLE = Phrase("Adversarial robustness", "对抗攻击鲁棒性")
 METHOD = Phrase("Attack method {n}", "攻击方法{n}")
@@ -30,8 +29,8 @@ def headline(case: Case) -> list[Row]:
         "Worst case: seeds that resist every attack", "最坏情况：抵抗住全部攻击的样本比例"
     )
     return [
-        [head(name), score(section, section.gamma1, section.gamma1_interval)],
-        [head(worst), score(section, section.worst_case, section.worst_case_interval)],
+        [head(name), words.headline(section, "gamma1")],
+        [head(worst), words.headline(section, "worst_case")],
     ]
 
 
@@ -45,9 +44,8 @@ def weaknesses(case: Case) -> list[Weakness]:
     """The most harmful attack, and the most harmful one that needs no access to the model."""
     attacks = case.summary.adversarial.attacks if case.summary.adversarial else {}
     finding = Phrase(
-        "{name} changes the answer for {share:.1%} of correctly classified images, within "
-        "{budget}.",
-        "在 {budget} 的扰动预算内，{name} 使 {share:.1%} 的正确分类图像改变了结果。",
+        "{name} ({budget}) changes the answer for {share:.1%} of correctly classified images.",
+        "{name}（{budget}）使 {share:.1%} 的正确分类图像改变了结果。",
     )
     measures = {
         False: Phrase("4.1 c, 4.2 a: adversarial training", "4.1 c、4.2 a：对抗训练"),
@@ -62,7 +60,7 @@ def weaknesses(case: Case) -> list[Weakness]:
         }
         if lost:
             name = max(lost, key=lambda name: lost[name])
-            text = finding.fill(name=name, share=lost[name], budget=_budget(attacks[name]))
+            text = finding.fill(name=name, share=lost[name], budget=_bound(case, name))
             found.append(Weakness(lost[name], text, measure))
     return found
 
@@ -79,7 +77,7 @@ def annex(case: Case) -> Grid:
     for n, (name, row) in enumerate(section.attacks.items(), 1):
         description = lines(
             words.describe(settings.attacks[name], "norm", "epsilon", "weight", "samples"),
-            bound.fill(family=FAMILY[row.family], budget=_budget(row)),
+            bound.fill(family=FAMILY[row.family], budget=_budget(case, name)),
         )
         rows += [
             [head(lines(METHOD.fill(n=n), name), 4), head(words.METHOD_DESCRIPTION), description],
@@ -109,7 +107,7 @@ def statistics(case: Case) -> list[Row]:
     attacks = section.attacks
     body: list[Row] = [
         [
-            head(lines(METHOD.fill(n=n), key)),
+            head(words.numbered(METHOD.fill(n=n), key)),
             str(row.attempts),
             str(row.resisted),
             words.brief(row, row.resistance),
@@ -160,5 +158,19 @@ def evidence(case: Case) -> list[Block]:
     return details.blocks(case, section) if section and section.gamma1 is not None else []
 
 
-def _budget(row: AttackScore) -> str:
-    return str(Budget(row.norm, row.epsilon))
+def _bound(case: Case, name: str) -> Text:
+    """A shift or a rotation is best told in its own terms."""
+    assert case.config.adversarial
+    attack, shape = case.config.adversarial.attacks[name], case.results.shape
+    if isinstance(attack, Interference) and attack.epsilon is None:
+        return attack.bound(shape)
+    return str(attack.budget(shape))
+
+
+def _budget(case: Case, name: str) -> Text:
+    assert case.config.adversarial
+    budget = str(case.config.adversarial.attacks[name].budget(case.results.shape))
+    both = Phrase("{bound}, within {budget}", "{bound}，且不超过 {budget}")
+    return (
+        budget if (bound := _bound(case, name)) == budget else both.fill(bound=bound, budget=budget)
+    )

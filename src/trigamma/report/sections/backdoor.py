@@ -40,7 +40,8 @@ def headline(case: Case) -> list[Row]:
         if row.scenario == "scan" and section.scan:
             rows.append([head(triggers.SCAN_TITLE), triggers.verdict(case, section.scan)])
         if row.scenario != "scan" or row.status == "ok":
-            rows.append([head(Phrase("γ3, {x}", "γ3 {x}").fill(x=label(name, row))), _gamma3(row)])
+            title = head(Phrase("γ3, {x}", "γ3 {x}").fill(x=label(name, row)))
+            rows.append([title, words.gauge(row, row.gamma3, _gamma3(row))])
     return rows
 
 
@@ -85,7 +86,7 @@ def statistics(case: Case) -> list[Row]:
     diagnostic = Phrase("Diagnostic only", "仅供诊断参考")
     body: list[Row] = [
         [
-            head(lines(TYPE.fill(n=n), label(key, row)), columns=3),
+            head(words.numbered(TYPE.fill(n=n), label(key, row)), columns=3),
             diagnostic if row.diagnostic else words.brief(row, row.gamma3),
         ]
         for n, (key, row) in enumerate(rows.items(), 1)
@@ -126,8 +127,7 @@ def _method(case: Case, trigger: Trigger, row: TriggerScore) -> Phrase:
 
 
 def _gamma3(row: TriggerScore) -> Phrase:
-    success = Phrase("Attack success rate {rate}", "攻击成功率 {rate}")
-    return lines(
-        words.score(row, row.gamma3, row.gamma3_interval),
-        success.fill(rate=number(row.success_rate)) if row.images else None,
+    figures = Phrase("{gamma3}; attack success rate {rate}", "{gamma3}；攻击成功率 {rate}").fill(
+        gamma3=number(row.gamma3, row.gamma3_interval), rate=number(row.success_rate)
     )
+    return lines(figures if row.images else None, words.remark(row))

@@ -22,7 +22,7 @@ def headline(case: Case) -> list[Row]:
     name = head(Phrase("γ2, poisoning robustness", "γ2 中毒攻击鲁棒性"))
     if not (section := case.summary.poisoning):
         return [[name, words.TURNED_OFF]]
-    return [[name, score(section, section.gamma2, section.gamma2_interval)]]
+    return [[name, words.headline(section, "gamma2")]]
 
 
 def weaknesses(case: Case) -> list[Weakness]:
