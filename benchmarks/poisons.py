@@ -1,7 +1,8 @@
 """Feature collision and gradient matching beside ART's, on the example.
 
 Both sides get the same model, targets, base images and number of steps. ART's step size is the
-best of several in a short trial, which is not timed.
+best of several in a short trial, which is not timed. Our gradient matching starts from a
+watermark of the target, which ART does not offer.
 """
 
 import copy
@@ -20,6 +21,7 @@ from trigamma.poisoning.bases import nearest_bases
 from trigamma.poisoning.crafting import craft, distances
 from trigamma.poisoning.methods.feature_collision import FeatureCollision
 from trigamma.poisoning.methods.gradient_matching import GradientMatching
+from trigamma.poisoning.methods.watermark import Watermark
 from trigamma.poisoning.poison import Access
 from trigamma.poisoning.targets import choose_targets
 from trigamma.poisoning.weight_gradients import Learner, cosine
@@ -119,6 +121,9 @@ def compare(attack, model, data, recipe, start):
     if np.abs(theirs.pixels - bases).max() > attack.radius:
         clipped = theirs.pixels.clip(bases - attack.radius, bases + attack.radius).astype(np.uint8)
         sides["ART, clipped to the budget"] = slower, replace(theirs, pixels=clipped)
+    if isinstance(attack, GradientMatching):
+        watermark = Watermark(method="watermark")
+        sides["Its watermark alone"] = harness.cpu_timed(lambda: craft(watermark, access))
     print(
         f"{attack.method}: {len(ours.rows)} poisons, {attack.steps} steps, {slower / seconds:.1f}×"
     )

@@ -21,6 +21,7 @@ poisoning:
     clean-label: {method: adversarial_poison, steps: 10}
     generative: {method: generative, rounds: 80}
     feature-collision: {method: feature_collision, steps: 40}
+    watermark: {method: watermark}
 backdoor:
   implant:
     badnets: {method: badnets}

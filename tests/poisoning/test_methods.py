@@ -31,7 +31,7 @@ from trigamma.training.trainer import train
 
 DATA, TEST = Dataset(*stripes(300, 0)), Dataset(*stripes(120, 1))
 FROZEN = Finetuning(frozen="features")
-SHORT = {"generative": {"rounds": 3}, "label_flip": {}}
+SHORT = {"generative": {"rounds": 3}, "label_flip": {}, "watermark": {}}
 
 
 @pytest.fixture(scope="module")
@@ -134,6 +134,15 @@ def test_a_targeted_poison_turns_its_targets_where_the_control_does_not(model, m
     ]
     assert turned[0] == 0
     assert turned[1] >= 2
+
+
+def test_a_watermark_is_the_nearest_image_to_the_target_within_the_budget(model):
+    access = access_to(model)
+    changes = poison(access, "watermark", rate=0.01, epsilon=0.1)
+    bases, targets = DATA.pixels[changes.rows].astype(int), access.targets
+    assert (changes.labels == targets.goals).all()
+    left = np.abs(targets.images.pixels - changes.pixels.astype(int))
+    assert (left == np.maximum(0, np.abs(targets.images.pixels - bases) - 25)).all()
 
 
 def test_the_learners_second_derivative_is_the_plain_models(model):

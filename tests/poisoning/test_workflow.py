@@ -88,7 +88,7 @@ def test_controls_are_planned_once_however_many_attacks_use_them(workspace):
     jobs = Plan(load_config([workspace.config])).jobs.values()
     trainings = [job.table for job in jobs if job.step == "train_copy"]
     assert sum(table.startswith("controls/") for table in trainings) == 2 * (2 + 1)
-    assert sum(table.startswith("poisoning/") for table in trainings) == 2 * (3 * 2 + 1)
+    assert sum(table.startswith("poisoning/") for table in trainings) == 2 * (3 * 2 + 2)
 
 
 def test_a_poisoned_run_that_diverges_guesses_at_chance(done, tmp_path):

@@ -21,13 +21,19 @@ def descend(
     radius: int,
     steps: int,
     gradient: Callable[[Tensor], Tensor],
+    watermark: Pixels | None = None,
 ) -> Pixels:
-    """Adam on the gradient's sign, in shrinking steps, within `radius` levels of the images."""
+    """Adam on the gradient's sign, in shrinking steps, within `radius` levels of the images.
+
+    Given a `watermark`, the search starts as near to it as it may, and its steps stay short.
+    """
     original = to_tensor(pixels, access.model.device).float()
     low, high = (original - radius).clamp_(min=0), (original + radius).clamp_(max=255)
-    levels = original.clone().requires_grad_()
-    optimizer = Adam([levels], 0, betas=(0.7, 0.999))
-    first = radius * min(1, max(LEAST_FIRST_STEP, REACH / steps))
+    levels, first = original.clone(), radius * min(1, max(LEAST_FIRST_STEP, REACH / steps))
+    if watermark is not None:
+        levels.copy_(to_tensor(watermark, levels.device)).clamp_(low, high)
+        first = radius * LEAST_FIRST_STEP
+    optimizer = Adam([levels.requires_grad_()], 0, betas=(0.7, 0.999))
     for step in range(steps):
         optimizer.lr = first * (1 - step / steps)
         # The fused kernel needs the gradient in the layout of its tensor.

@@ -14,6 +14,7 @@ DEFAULT_SUITE = {
     "clean-label": {"method": "adversarial_poison"},
     "generative": {"method": "generative"},
     "feature-collision": {"method": "feature_collision"},
+    "watermark": {"method": "watermark"},
 }
 
 

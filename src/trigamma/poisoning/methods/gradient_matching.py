@@ -36,6 +36,9 @@ class GradientMatching(Targeted):
 
     targets: Count = Field(5, description="The test images to turn, drawn evenly over classes.")
     steps: Count = by_effort(20, 60, 250, "Gradient steps on each image.")
+    watermark: bool = Field(
+        True, description="Start from a watermark of the target, which carries over to new weights."
+    )
 
     def passes(self, images: int, shape: Shape) -> int:  # noqa: ARG002
         return images + 6 * self.steps * self.count(images)
@@ -67,9 +70,12 @@ class GradientMatching(Targeted):
         pixels = []
         for index, rows in enumerate(shares):
             goal = torch.tensor(targets.goals[[index]]).to(device)
-            image = to_tensor(targets.images.pixels[[index]], device)
+            target = targets.images.pixels[[index]]
+            image, mark = to_tensor(target, device), target if self.watermark else None
             gradient = gradient_of(partial(loss, learner.gradient(learner.loss(image, goal)), goal))
             for part in np.array_split(rows, math.ceil(len(rows) / most)) if len(rows) else []:
-                pixels.append(descend(access, data.pixels[part], self.radius, self.steps, gradient))
+                pixels.append(
+                    descend(access, data.pixels[part], self.radius, self.steps, gradient, mark)
+                )
         rows = np.concatenate(shares)
         return Changes(rows, data.labels[rows], np.concatenate(pixels))

@@ -23,10 +23,11 @@ ONE_SEED = Phrase(
 )
 TARGETS_NOTE = Phrase(
     "Targets are drawn at random from the test images that the delivered model gets right. They "
-    "share the poisons of one training. These methods are strongest when only the last layer is "
+    "share the poisons of one training. Feature collision and influence are strongest when only "
+    "the last layer is "
     "fine-tuned, so a low figure under another recipe says nothing of that one.",
     "目标图像从原模型分类正确的测试图像中随机抽取，共用同一次训练中的中毒样本。"
-    "此类方法在仅微调最后一层时效果最强，其他训练方案下的低成功率不能说明该情形下的鲁棒性。",
+    "特征碰撞与影响函数方法在仅微调最后一层时效果最强，其他训练方案下的低成功率不能说明该情形下的鲁棒性。",
 )
 
 
