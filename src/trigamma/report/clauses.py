@@ -75,6 +75,10 @@ def _named(rows: dict[str, Outcome], section: Outcome | None) -> Phrase:
     return join(names, ", ", "、")
 
 
+def _span(counts: list[int]) -> str:
+    return "–".join(map(str, sorted({min(counts), max(counts)})))
+
+
 def _general(case: Case) -> Iterator[Entry]:
     yield (
         "4",
@@ -105,9 +109,9 @@ def _adversarial(case: Case) -> Iterator[Entry]:
         return
     seeds = section.class_seeds
     spread = Phrase(
-        "Seeds come from {present} of {all} classes, with {least} to {most} of each.",
-        "测试样本覆盖 {all} 个类别中的 {present} 个，每类 {least} 至 {most} 个。",
-    ).fill(present=sum(map(bool, seeds)), all=len(seeds), least=min(seeds), most=max(seeds))
+        "Seeds come from {present} of {all} classes, with {each} of each.",
+        "测试样本覆盖 {all} 个类别中的 {present} 个，每类 {each} 个。",
+    ).fill(present=sum(map(bool, seeds)), all=len(seeds), each=_span(seeds))
     yield "5.2 b", Phrase("Every class, evenly", "数据的完备性"), spread
     yield (
         "5.3.2 b",
@@ -149,12 +153,11 @@ def _poisoning(case: Case) -> Iterator[Entry]:
         "5.4.2 d, e",
         Phrase("A varied test set that the model gets right", "测试集多样且原模型准确率高"),
         Phrase(
-            "{least} to {most} images a class, and accuracy {accuracy}. The evidence also gives γ2 "
+            "{each} images a class, and accuracy {accuracy}. The evidence also gives γ2 "
             "on the correct images alone.",
-            "每类 {least} 至 {most} 幅图像，准确率 {accuracy}。仅含正确样本时的 γ2 见补充证据。",
+            "每类 {each} 幅图像，准确率 {accuracy}。仅含正确样本时的 γ2 见补充证据。",
         ).fill(
-            least=min(model.class_counts),
-            most=max(model.class_counts),
+            each=_span(model.class_counts),
             accuracy=number(model.clean_accuracy),
         ),
     )

@@ -16,8 +16,8 @@ MOST_WEAKNESSES = 4
 
 ADDED = Phrase(
     "γ1, γ2 and γ3 are the standard's. The worst case, success rates, controls, the backdoor scan, "
-    "coverage, traceability and the 95% intervals in square brackets go beyond it.",
-    "γ1、γ2、γ3 为标准规定的指标；最坏情况、攻击成功率、对照、后门扫描、覆盖率、可追溯性信息"
+    "coverage, hardening, traceability and the 95% intervals in square brackets go beyond it.",
+    "γ1、γ2、γ3 为标准规定的指标；最坏情况、攻击成功率、对照、后门扫描、覆盖率、加固、可追溯性信息"
     "以及方括号内的 95% 置信区间均超出标准要求。",
 )
 CONVENTIONS = [

@@ -48,7 +48,7 @@ MOST_KEPT_ROWS = 8
 def render_docx(document: Document, language: Language) -> bytes:
     """All text goes in as runs, so none of it is markup or a field."""
     file = docx.Document()
-    _set_styles(file, language)
+    _set_styles(file)
     _set_pages(file, document, language)
     file.add_paragraph(say(document.title, language), "Title")
     file.add_paragraph(say(document.subtitle, language), "Subtitle")
@@ -88,7 +88,7 @@ def _add_picture(paragraph: Any, png: bytes, width: int) -> Any:
     return inline
 
 
-def _set_styles(file: Any, language: Language) -> None:
+def _set_styles(file: Any) -> None:
     for name, (size, colour, bold, before, after) in STYLES.items():
         if name not in file.styles:
             file.styles.add_style(name, WD_STYLE_TYPE.PARAGRAPH).base_style = file.styles["Normal"]
@@ -98,8 +98,8 @@ def _set_styles(file: Any, language: Language) -> None:
         style.font.name, style.font.size, style.font.bold = "Arial", Pt(size), bold
         style.font.color.rgb = RGBColor.from_string(colour)
         style.element.rPr.rFonts.set(qn("w:eastAsia"), "SimSun")
-        spoken = "zh-CN" if language == "zh" else "en-GB"
-        _element(style.element.rPr, "lang", val=spoken, eastAsia="zh-CN")
+        # Western text marked as Chinese would be broken in the middle of a number.
+        _element(style.element.rPr, "lang", val="en-GB", eastAsia="zh-CN")
         spacing = style.paragraph_format
         spacing.space_before, spacing.space_after, spacing.line_spacing = Pt(before), Pt(after), 1
     file.styles["Heading 1"].paragraph_format.page_break_before = True
