@@ -3,7 +3,7 @@ CORES ?= all
 BIN = .venv/bin
 INSTALL = $(BIN)/pip install --quiet --disable-pip-version-check --constraint envs/constraints.txt
 
-.PHONY: demo test lint validate benchmark
+.PHONY: demo test lint validate deployment benchmark
 
 demo: .venv/.installed
 	$(BIN)/trigamma run config/config.yaml --cores $(CORES)
@@ -21,8 +21,11 @@ lint: .venv/.installed-dev
 validate: .venv/.installed-dev
 	$(BIN)/pytest -q -n auto validation --reference=$(or $(REFERENCE),$(error give REFERENCE=DIR))
 
+deployment: .venv/.installed-dev
+	$(BIN)/pytest -q -rs deployment
+
 benchmark: .venv/.installed-benchmark
-	$(BIN)/python -m benchmarks $(ONLY) --reference $(or $(REFERENCE),$(error give REFERENCE=DIR))
+	$(BIN)/python -m benchmarks.$(or $(ONLY),methods) --reference $(or $(REFERENCE),$(error give REFERENCE=DIR))
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
