@@ -9,7 +9,7 @@ PACKAGE = SOURCE_ROOT / "trigamma"
 LAYERS = [
     "errors phrases lazy layout randomness bundled",
     "references digests tables",
-    "config",
+    "config trust",
     "data",
     "models results",
     "training",

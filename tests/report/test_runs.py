@@ -15,7 +15,7 @@ from tests.report.reading import case_of, text_of
 from tests.workspaces import Workspace
 from trigamma.errors import InputError
 from trigamma.planning.config import load_config
-from trigamma.preflight.report import check_report
+from trigamma.planning.report import check_report
 from trigamma.report import fonts
 from trigamma.report.compose import compose
 from trigamma.report.document import Grid, say

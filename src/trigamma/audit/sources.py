@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from trigamma.audit import trust
+from trigamma import trust
 from trigamma.audit.folder import Folder
 from trigamma.config.model import ModelSource
 from trigamma.config.reading import explain, read_yaml

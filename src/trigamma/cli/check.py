@@ -17,7 +17,7 @@ def check(context: typer.Context, config: ConfigFile, cores: Cores = "all") -> N
     from trigamma import layout
     from trigamma.cli.terminal import show_pairs
     from trigamma.planning.plan import Plan
-    from trigamma.preflight.report import check_report
+    from trigamma.planning.report import check_report
     from trigamma.results import Results
 
     settings = workflow.read_config(config, context.args)

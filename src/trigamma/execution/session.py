@@ -7,7 +7,7 @@ from typing import TextIO
 from trigamma import layout
 from trigamma.execution import causes, launcher, lock
 from trigamma.planning.plan import Plan
-from trigamma.preflight.report import check_report
+from trigamma.planning.report import check_report
 
 LIBRARIES = {
     "timm": ["timm"],

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from trigamma.audit import trust
+from trigamma import trust
 from trigamma.evaluation import Evaluation
 from trigamma.results import Results
 from trigamma.scoring.collect.summary import summarise
