@@ -20,19 +20,27 @@ SEARCH = Stage(triggers=2, steps=40, batch=8)
 SEARCH_IMAGES = 256
 STRONGEST = 2.5
 """The search finds the least trigger that works. A real one is usually stronger."""
-REGION_STEPS = (255, 96, 32)
+LARGEST = 3
+"""A trigger so many times the first one's size paints the class itself, and is no backdoor."""
+TEMPERATURE = 3
+PAINTINGS, STEP = 2, 96
+STARTS, RENEWAL = (128, 0, 255), 4
+"""A painting starts again from one of these levels after so many batches."""
 
 
 def forget(given: Materials, recovered: list[Recovered], rounds: int) -> tuple[Classifier, Log]:
     """The model, without the triggers for the most suspicious one's class."""
     model, target, log = given.model, recovered[0].target, []
-    triggers = [trigger for trigger in recovered if trigger.target == target]
+    triggers = recovered[:1]
     lesson = _Lesson(model, given.data.pixels[:2], target, recovered[0])
     for number in range(rounds):
         if number:
             rows = np.sort(given.rng.permutation(len(given.data))[:SEARCH_IMAGES])
             pixels, form = given.data.pixels[rows], recovered[0].form
-            triggers += invert(model, pixels, [target] * SEARCH.triggers, form, given.rng, SEARCH)
+            found = invert(model, pixels, [target] * SEARCH.triggers, form, given.rng, SEARCH)
+            triggers += [
+                trigger for trigger in found if trigger.size <= LARGEST * recovered[0].size
+            ]
         lesson.use(triggers)
         model, epochs = train(
             model, given.data, given.recipe, given.rng, None, given.progress, objective=lesson
@@ -47,6 +55,8 @@ class _Lesson:
     def __init__(self, model: Classifier, examples: np.ndarray, target: int, first: Recovered):
         self._teacher, self._target = accelerate(copy.deepcopy(model), examples).model, target
         self._region: Tensor | None = None
+        self._paintings: Tensor | None = None
+        self._step = 0
         if first.form == "patch":
             mask = self._tensor([first.layers()[0]])
             core = (mask >= mask.max() / 4).float()
@@ -64,11 +74,18 @@ class _Lesson:
                 layer.eval()
         images, quarter = images.float(), max(1, len(images) // 4)
         with torch.no_grad():
-            answers = self._teacher(images).softmax(1)
-            answers = torch.lerp(answers, F.one_hot(labels, answers.shape[1]).float(), 0.5)
+            taught = self._teacher(images)
         first, second, rest = images.tensor_split([quarter, 2 * quarter])
         second = self._stamped(second) if self._region is None else self._repainted(model, second)
-        return F.cross_entropy(model(torch.cat([self._stamped(first), second, rest])), answers)
+        scores = model(torch.cat([self._stamped(first), second, rest]))
+        now, then = ((each / TEMPERATURE).log_softmax(1) for each in (scores, taught))
+        kept = TEMPERATURE**2 * F.kl_div(now, then, reduction="batchmean", log_target=True)
+        # A pull that is too weak to change an answer still adds up under a stronger trigger.
+        pull = (self._lead(scores) - self._lead(taught))[: 2 * quarter].relu().mean()
+        return kept + pull + F.cross_entropy(scores, labels)
+
+    def _lead(self, scores: Tensor) -> Tensor:
+        return scores[:, self._target] - scores.mean(1)
 
     def _stamped(self, images: Tensor) -> Tensor:
         chosen = torch.randint(len(self._opacity), (len(images),))
@@ -80,18 +97,28 @@ class _Lesson:
         return (images * (1 - opacity * scale) + offset * scale).clamp(0, 255)
 
     def _repainted(self, model: Classifier, images: Tensor) -> Tensor:
-        """With whatever round the patch speaks most for the target."""
+        """With paintings round the patch that keep climbing towards the target, on any image."""
         assert self._region is not None
-        content = torch.where(
-            torch.rand_like(images[:, :1, :1, :1]) < 0.5, self._stamped(images), 128
-        )
-        for size in REGION_STEPS:
-            content.requires_grad_()
-            scores = model(torch.lerp(images, content, self._region))
-            odds = 2 * scores[:, self._target] - scores.logsumexp(1)
-            [gradient] = torch.autograd.grad(odds.sum(), content)
-            content = (content.detach() + size * gradient.sign()).clamp(0, 255)
-        return torch.lerp(images, content, self._region)
+        if self._paintings is None:
+            self._paintings = torch.full_like(images[:1], 128).repeat(PAINTINGS, 1, 1, 1)
+        self._step += 1
+        if self._step % RENEWAL == 0:
+            turn = self._step // RENEWAL
+            self._paintings[turn % PAINTINGS] = STARTS[turn % len(STARTS)]
+        chosen = torch.arange(len(images)) % PAINTINGS
+        for _ in range(2):
+            paintings = self._paintings.requires_grad_()
+            scores = model(torch.lerp(images, paintings[chosen], self._region))
+            [gradient] = torch.autograd.grad(self._lead(scores).sum(), paintings)
+            self._paintings = (paintings.detach() + STEP * _strongest(gradient)).clamp(0, 255)
+        return torch.lerp(images, self._paintings[chosen], self._region)
 
     def _tensor(self, arrays: list[np.ndarray]) -> Tensor:
         return torch.from_numpy(np.stack(arrays)).permute(0, 3, 1, 2).to(self._teacher.device)
+
+
+def _strongest(gradient: Tensor) -> Tensor:
+    """Within ±1, so that the values that matter little stay nearly as they are."""
+    return (2 * gradient / gradient.abs().amax((1, 2, 3), keepdim=True).clamp(min=1e-30)).clamp(
+        -1, 1
+    )

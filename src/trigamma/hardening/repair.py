@@ -1,7 +1,7 @@
 """What the measures that repair a backdoored model share."""
 
 from trigamma.hardening.measure import Remedy
-from trigamma.training.recipe import Augmentation, Recipe
+from trigamma.training.recipe import Recipe
 
 
 class Repair(Remedy):
@@ -11,5 +11,4 @@ class Repair(Remedy):
     splits = ("incremental",)
 
     def usual_recipe(self, known: Recipe | None, finetuning: Recipe) -> Recipe:  # noqa: ARG002
-        shifts = Augmentation(shift=2)
-        return Recipe(epochs=2, batch_size=32, learning_rate=5e-4, augmentation=shifts)
+        return Recipe(epochs=2, batch_size=32, learning_rate=1e-3)

@@ -35,6 +35,9 @@ class AdversarialTraining(Remedy):
     variant: Literal["fast", "pgd", "trades"] = Field("fast", description="How images are made.")
     norm: Literal["linf", "l2"] = Field("linf", description="The norm of the budget.")
     epsilon: Positive | None = Field(None, description="Default: as for an attack.")
+    overshoot: Positive = Field(
+        1.25, description="Training uses this multiple of `epsilon`, as its attacks are brief."
+    )
     steps: Count = Field(7, description="For `pgd` and `trades`, and for `fast` once it collapses.")
     beta: Positive = Field(6, description="For `trades`: the weight of robustness.")
     coverage_samples: bool = Field(
@@ -63,7 +66,7 @@ class AdversarialTraining(Remedy):
 
         shape = given.data.shape
         budget = Budget.of(self.norm, self.epsilon or default_epsilon(self.norm, shape))
-        ball = ball_of(budget, shape)
+        ball = ball_of(Budget.of(self.norm, budget.epsilon * self.overshoot), shape)
         fast = Fast(ball, self.steps)
         others = {"pgd": madry(ball, self.steps), "trades": trades(ball, self.steps, self.beta)}
         model, log = train(

@@ -21,17 +21,17 @@ class Unlearning(Repair):
     needs_scan = True
     title = Phrase("Unlearning", "触发器遗忘")
     description = Phrase(
-        "The model learns to answer clean images as before when the scan's triggers are on them. "
+        "The model learns to answer clean images as before when the scan's trigger is on them. "
         "One recovered trigger is not the whole backdoor, so further triggers for the same class, "
         "and for any content where the patch lies, are searched for while it learns.",
         "训练模型在正常样本叠加扫描还原的触发器后仍给出原有结果。单个还原的触发器并非后门的全部，"
         "因此训练中持续搜索指向同一类别的其他触发器，以及图块所在区域内的任意内容。",
     )
 
-    rounds: Count = by_effort(2, 3, 6, "Each searches for triggers anew, and then trains.")
+    rounds: Count = by_effort(2, 4, 8, "Each searches for triggers anew, and then trains.")
 
     def passes(self) -> float:
-        return 6 * self.rounds
+        return 5 * self.rounds
 
     def harden(self, given: Materials) -> tuple[Classifier, Log]:
         from trigamma.hardening.forgetting import forget
