@@ -117,6 +117,7 @@ FORGERIES = {
     "a label": (PGD, setting(fooled, resisted=True, label=lambda r: r["prediction"]), "`label`"),
     "failures left out": (PGD, lambda rows: rows.filter(pc.field("resisted")), "are not the 24"),
     "an image over budget": (PGD, setting(0, image=WHITE), "beyond its budget"),
+    "no predictions": (PGD, lambda rows: rows.drop_columns("prediction"), "cannot be checked"),
     "a distance": (PGD, setting(0, ssim=0.123), "`ssim` is not that of"),
     "the curve": ("adversarial/curve/breaks.parquet", setting(fooled, epsilon=np.inf), "`epsilon`"),
     "a transfer": (
@@ -146,9 +147,16 @@ def test_an_edit_is_found_even_with_new_scores_and_digests(copy, forgery):
     file, change, cause = FORGERIES[forgery]
     rewrite(copy / file, change)
     rescore(copy)
-    found = faults(copy, replay="the model" in cause)
+    found = faults(copy, replay=cause.startswith(("the model", "cannot")))
     assert any(place == file and cause in what for place, what in found), found
     assert not any("digest is not" in what for _, what in found)
+
+
+def test_an_attack_cannot_be_passed_off_as_not_applicable(copy):
+    skip = {"skipped": ["No.", "否。"], "applicable": False}
+    rewrite(copy / PGD, lambda rows: rows[:0], lambda record: record["facts"].update(skip))
+    rescore(copy)
+    assert "applies to any model" in dict(faults(copy, replay=False))[PGD]
 
 
 def test_an_edited_score_is_named_even_with_new_digests(evaluated, copy):
@@ -187,6 +195,10 @@ def test_another_version_is_noted_and_a_later_format_is_refused(copy):
     assert not found.faults
     assert not found.gaps
     assert "from trigamma 0.0.1" in found.notes[0]
+    summary["adversarial"]["gamma1"] = 1.0
+    (copy / "summary.json").write_text(json.dumps(summary))
+    reseal(copy)
+    assert "adversarial.gamma1 is 1.0" in verify(copy, replay=False)[0].gaps[0]
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("trigamma.tables.FORMAT", 2)
         rewrite(copy / "scores.parquet")

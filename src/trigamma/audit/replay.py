@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 import platform
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from pathlib import Path, PurePath
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from trigamma import layout
 from trigamma.audit.findings import Findings
 from trigamma.audit.folder import Folder
-from trigamma.audit.samples import WHOLE_TEST_SET, is_one_of, verdict_tables
+from trigamma.audit.samples import OF_COPIES, WHOLE_TEST_SET, is_one_of, verdict_tables
 from trigamma.audit.sources import Keys, Sources
+from trigamma.backdoor.trigger import InLoop
 from trigamma.config.model import ModelSource
 from trigamma.data import png
 from trigamma.data.dataset import Labels, Pixels, same_labels
@@ -25,7 +25,7 @@ from trigamma.errors import InputError
 from trigamma.evaluation import Evaluation
 from trigamma.steps.stored import open_data
 from trigamma.steps.subject import Subject
-from trigamma.tables import Table, read_record
+from trigamma.tables import Table
 
 if TYPE_CHECKING:
     from trigamma.models.classifier import Classifier
@@ -34,8 +34,6 @@ TIE = 1e-4
 """Other hardware may reorder two scores this close, as a share of the image's largest."""
 DRIFT = 0.02
 """And it may move a score by this share, which is far more than it ever should."""
-COPIES = ("controls", "poisoning", "backdoor")
-"""The folders in which a table's trained weights are those of a copy."""
 
 
 class Replay:
@@ -62,8 +60,7 @@ class Replay:
                     if (gap := f"Images were not replayed: {error}") not in self._findings.gaps:
                         self._findings.gaps.append(gap)
                     continue
-                if len(table):
-                    self._table(file, table, model)
+                self._table(file, table, model)
 
     def _load(self, keys: Keys, trained: Path | None) -> Classifier:
         stored, stamped = (
@@ -104,18 +101,15 @@ class Replay:
 
     def _table(self, file: str, table: Table, model: Classifier) -> None:
         folder, pixels = self._folder, self._folder.pixels()
-        inputs = read_record(folder.root / file)["files"]
-        copies = [f for f in inputs if f.startswith(COPIES) and f.endswith("/weights.safetensors")]
-        if table.facts.get("diverged"):
-            log = PurePath(copies[0]).with_name("training.parquet")
-            if not folder.facts(str(log))["diverged"]:
-                self._findings.fault(folder.place(file), f"claims a divergence that {log} lacks")
+        if is_one_of(file, *OF_COPIES) and table.facts["diverged"]:
+            self._check_chance(file, table)
             return
-        tested = self._open(("model",), folder.root / copies[0]) if copies else model
+        copy = self._copy(file)
+        tested = self._open(("model",), copy) if copy else model
         faults: dict[str, list[NDArray[np.bool_]]] = {}
         for piece, images in self._pieces(file, table):
             originals, columns = pixels[piece["sample_id"]], piece.rows.column_names
-            if "prediction" not in columns:
+            if not self._config.model.classifies:
                 faults.setdefault("failed", []).append(self._dense(piece, images, model))
             asked = {
                 "": (tested, originals if images is None else images),
@@ -123,7 +117,9 @@ class Replay:
                 "delivered_": (model, images),
             }
             for prefix, (judge, shown) in asked.items():
-                if f"{prefix}prediction" in columns:
+                if f"{prefix}prediction" in columns or (
+                    self._config.model.classifies and not prefix
+                ):
                     wrong = self._differs(piece, prefix, judge, judge.score(shown))
                     faults.setdefault(f"{prefix}prediction", []).append(wrong)
             self._findings.counts["replayed"] += len(piece)
@@ -131,7 +127,24 @@ class Replay:
             what = f"the model does not give the stored `{key}`"
             self._findings.rows(folder.place(file), np.concatenate(parts), table["sample_id"], what)
 
-    def _pieces(self, file: str, table: Table) -> Any:
+    def _copy(self, file: str) -> Path | None:
+        """The weights of the copy that a table is of. The settings say so, never the table."""
+        beside, settings = (self._folder.root / file).parent, self._config.backdoor
+        if is_one_of(file, *OF_COPIES):
+            return beside / PurePath(layout.CONTROL_WEIGHTS).name
+        if is_one_of(file, layout.TRIGGER_SET) and settings and beside.name in settings.implant:
+            jointly = isinstance(settings.implant[beside.name], InLoop)
+            pattern = layout.JOINT_WEIGHTS if jointly else layout.IMPLANT_WEIGHTS
+            return self._folder.path(pattern, name=beside.name)
+        return None
+
+    def _check_chance(self, file: str, table: Table) -> None:
+        """A copy whose training diverged has no answers to replay, and is scored by guessing."""
+        classes, hits = table["scores"].shape[1], (table["label"] == table["prediction"]).sum()
+        if hits > len(table) / classes + classes:
+            self._findings.fault(self._folder.place(file), "diverged, and yet scores above chance")
+
+    def _pieces(self, file: str, table: Table) -> Iterator[tuple[Table, Any]]:
         """A few rows at a time with their images, or with None for the test images themselves."""
         path = self._folder.root / file
         if is_one_of(file, layout.TRANSFER):
@@ -142,7 +155,7 @@ class Replay:
                     yield piece, png.from_column(pairs.rows["image"])
         elif is_one_of(file, *WHOLE_TEST_SET):
             yield from ((piece, None) for piece in Table.pieces(path))
-        elif "image" in pq.read_schema(path).names:
+        else:
             yield from ((p, png.from_column(p.rows["image"])) for p in Table.pieces(path))
 
     def _differs(

@@ -7,6 +7,7 @@ from pathlib import PurePath
 import numpy as np
 
 from trigamma import layout
+from trigamma.adversarial.attack import Attack
 from trigamma.audit.findings import Findings
 from trigamma.audit.folder import Folder
 from trigamma.data.dataset import Dataset, same_labels
@@ -16,7 +17,15 @@ from trigamma.steps import select_seeds
 from trigamma.steps.attacked import seeds_of
 from trigamma.tables import Table, read_facts, read_record
 
-WHOLE_TEST_SET = (layout.PREDICTIONS, layout.CONTROL_PREDICTIONS, layout.POISONED_PREDICTIONS)
+OF_COPIES = (layout.CONTROL_PREDICTIONS, layout.POISONED_PREDICTIONS)
+WHOLE_TEST_SET = (layout.PREDICTIONS, *OF_COPIES)
+WITH_IMAGES = (
+    layout.PAIRS,
+    layout.CURVE,
+    layout.TRIGGER_SET,
+    layout.MUTANTS,
+    layout.CONTROL_MUTANTS,
+)
 
 
 class _Anything(dict[str, str]):
@@ -30,18 +39,17 @@ def is_one_of(file: str, *patterns: str) -> bool:
 
 
 def verdict_tables(folder: Folder, findings: Findings) -> Iterator[tuple[str, Table]]:
-    """Each table of a model's answers to test images, or to images made from them."""
+    """Each table of a model's answers to test images, or to images made from them.
+
+    They are known by their names, since a table could drop a column to escape its checks.
+    """
     for file in folder.record["files"]:
-        inner = any((folder.root / p / layout.SCORES).exists() for p in PurePath(file).parents[:-1])
-        if not file.endswith(".parquet") or inner or is_one_of(file, layout.SHARD):
-            continue
-        table = Table.of({})
-        with findings.reading(folder.place(file)):
-            table = folder.table(file)
-        columns = set(table.rows.column_names)
-        answers = "sample_id" in columns and columns & {"prediction", "failed"}
-        if answers and table.facts.get("split", "test") == "test":
-            yield file, table
+        if is_one_of(file, *WHOLE_TEST_SET, *WITH_IMAGES, layout.TRANSFER):
+            table = Table.of({})
+            with findings.reading(folder.place(file)):
+                table = folder.table(file)
+            if len(table):
+                yield file, table
 
 
 def check_samples(folder: Folder, config: Evaluation, findings: Findings) -> None:
@@ -69,6 +77,9 @@ def check_samples(folder: Folder, config: Evaluation, findings: Findings) -> Non
                 due = seeds_of(
                     attack, folder.path(layout.SEEDS), data, learnt.get("split") == "test"
                 )
+                # One that does not apply loses its weight in γ1.
+                if not pairs.facts["applicable"] and type(attack).obstacle is Attack.obstacle:
+                    findings.fault(place, "is marked as not applicable, but applies to any model")
                 if not pairs.skipped and not np.array_equal(pairs["sample_id"], due["sample_id"]):
                     what = f"its {len(pairs)} rows are not the {len(due)} seeds of the attack"
                     findings.fault(place, what)

@@ -51,7 +51,7 @@ def check_settings(folder: Folder, config: Evaluation, findings: Findings) -> No
             stated[job.table] = {
                 k: v for k, v in given.items() if isinstance(v, dict) or k == "seed"
             }
-        elif folder.same_code:
+        elif folder.same_code or (folder.root / job.table).exists():
             findings.fault(folder.place(job.table), "is called for, but the scores leave it out")
     for table, settings in stated.items():
         with findings.reading(folder.place(table)):
@@ -77,6 +77,13 @@ def _report(folder: Folder, file: str, found: Iterator[Difference], findings: Fi
             findings.note("This version words some reasons differently, or adds figures.")
         else:
             faults.append(f"{key} is {stored!s:.60}, but the tables give {computed!s:.60}")
+    if faults and not folder.same_code:
+        # Either the file was edited or the scoring has changed since, and only that code can tell.
+        findings.gaps.append(
+            f"{len(faults)} figures in {folder.place(file)} are not this version's ({faults[0]}). "
+            "Verify with the version that made them."
+        )
+        return
     for what in faults[:MOST_SHOWN]:
         findings.fault(folder.place(file), what)
     if more := len(faults[MOST_SHOWN:]):
