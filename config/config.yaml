@@ -15,6 +15,7 @@ data:
   description: 8,000 training and 2,000 test images of Fashion-MNIST (Zalando Research, MIT licence)
   source: https://github.com/zalandoresearch/fashion-mnist
 training: {epochs: 5, batch_size: 128, optimizer: adamw, learning_rate: 3e-3}
+adversarial: {samples: 200, curve: {samples: 100}}
 poisoning:
   attacks:
     label-flip: {method: label_flip, rate: [0.05, 0.1, 0.2]}

@@ -130,6 +130,14 @@ def test_a_second_run_is_refused_and_finished_shards_survive(workspace):
     assert first.stat().st_mtime_ns == made
 
 
+def test_a_file_of_the_users_is_not_replaced(workspace):
+    workspace.output.mkdir()
+    (workspace.output / "summary.json").write_text("The user's own.")
+    done = workspace.configure().trigamma("run", workspace.config, check=False)
+    assert "summary.json, which is yours" in done.stderr
+    assert (workspace.output / "summary.json").read_text() == "The user's own."
+
+
 def test_a_full_disk_leaves_no_table(tmp_path, monkeypatch):
     write = pq.ParquetWriter.write_table
     room = iter([True, False])

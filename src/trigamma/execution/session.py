@@ -2,9 +2,11 @@
 
 import subprocess
 from collections.abc import Collection
+from pathlib import Path
 from typing import TextIO
 
 from trigamma import layout
+from trigamma.errors import InputError
 from trigamma.execution import causes, launcher, lock
 from trigamma.planning.plan import Plan
 from trigamma.planning.report import check_report
@@ -21,11 +23,13 @@ _held: list[TextIO | subprocess.Popen[bytes]] = []
 def begin(plan: Plan, due: Collection[str], local: bool) -> None:
     """Before the jobs that will write the files in `due`."""
     check_report(plan.config)
+    _spare_the_users_files(plan, due)
     _held.append(lock.claim(plan.root))
     causes.forget(plan.root)
     # If this run fails, the last one's scores and report must not be taken for its own.
     if plan.path(layout.REPORT_INDEX) in due:
-        plan.withdraw(scores=plan.path(layout.SCORES) in due)
+        for file in plan.conclusions(scores=plan.path(layout.SCORES) in due):
+            Path(file).unlink(missing_ok=True)
     if local:
         jobs = [job for table, (_, job) in plan.whole().items() if table in due]
         modules = {f"trigamma.steps.{job.step}" for job in jobs}
@@ -37,3 +41,15 @@ def begin(plan: Plan, due: Collection[str], local: bool) -> None:
         if table in due:
             owner.describe(table)
     plan.remember_digests()
+
+
+def _spare_the_users_files(plan: Plan, due: Collection[str]) -> None:
+    """Snakemake removes whatever lies where a job is to write."""
+    used = any((plan.root / mark).exists() for mark in (layout.RUN_LOCK, layout.CARD))
+    theirs = [] if used else [file for file in (*due, *plan.conclusions()) if Path(file).exists()]
+    theirs += [str(model.weights) for model in plan.models if str(model.weights) in due]
+    if theirs:
+        raise InputError(
+            f"the run would replace {theirs[0]}, which is yours; move it, or choose another "
+            "`output`"
+        )

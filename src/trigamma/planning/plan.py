@@ -126,12 +126,12 @@ class Plan:
         except (OSError, ValueError, KeyError, TypeError):
             return None
 
-    def withdraw(self, scores: bool) -> None:
-        """Remove the last run's reports, in any language, and perhaps its scores."""
+    def conclusions(self, scores: bool = True) -> list[str]:
+        """Where a run's reports lie, in any language and format, and perhaps its scores."""
         names = itertools.product(get_args(Language), get_args(Format))
         files = [layout.REPORT.format(language=language, format=form) for language, form in names]
-        for file in [layout.REPORT_INDEX, *files, *([layout.SCORES, layout.SUMMARY] * scores)]:
-            Path(self.path(file)).unlink(missing_ok=True)
+        files += [layout.REPORT_INDEX, *[layout.SCORES, layout.SUMMARY] * scores]
+        return list(map(self.path, files))
 
     def _retest(self, name: str, remedy: Remedy) -> "Plan":
         output = self.path(layout.HARDENED.format(name=name))
