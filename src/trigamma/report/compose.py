@@ -68,8 +68,7 @@ def compose(case: Case) -> Document:
         _conclusion(case),
         Paragraph(ADDED, note=True),
         *laboratory.signatures(),
-        Heading(Phrase("Evidence (beyond the standard)", "补充证据（超出标准要求）"), 1),
-        *(block for test in (*TESTS, *BEYOND) for block in test.evidence(case)),
+        *_evidence(case),
         *traceability.blocks(case),
         clauses.table(case),
         Heading(Phrase("Conventions where the standard leaves room", "标准未明确之处所采用的约定")),
@@ -107,6 +106,12 @@ def _first_page(case: Case) -> list[Block]:
         *([weaknesses] if rows else []),
         Paragraph(join([laboratory.ONLY_THIS_ITEM, ADDED]), note=True),
     ]
+
+
+def _evidence(case: Case) -> list[Block]:
+    title = Heading(Phrase("Evidence (beyond the standard)", "补充证据（超出标准要求）"), 1)
+    blocks = [block for test in (*TESTS, *BEYOND) for block in test.evidence(case)]
+    return [title, *blocks] if blocks else []
 
 
 def _statistics(case: Case) -> Grid:

@@ -138,14 +138,15 @@ def conclusion(case: Case) -> Phrase:
     if not section or section.gamma1 is None:
         return words.untested(TITLE, section)
     text = Phrase(
-        "Adversarial robustness γ1 is {gamma1} over {count} attacks. Of {seeds} correctly "
+        "Adversarial robustness γ1 is {gamma1} over {count} attack{s}. Of {seeds} correctly "
         "classified seeds, a share of {worst} resisted every attack tried on them. Stronger "
         "attacks or larger budgets can only lower that share.",
         "在 {count} 种攻击下，对抗攻击鲁棒性 γ1 为 {gamma1}。{seeds} 个被正确分类的测试样本中，"
         "抵抗住所受全部攻击的比例为 {worst}。更强的攻击或更大的扰动预算只会使该比例下降。",
     ).fill(
         gamma1=number(section.gamma1),
-        count=sum(row.attempts > 0 for row in section.attacks.values()),
+        count=(count := sum(row.attempts > 0 for row in section.attacks.values())),
+        s="s" * (count != 1),
         seeds=section.seeds,
         worst=number(section.worst_case),
     )
