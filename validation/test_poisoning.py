@@ -6,6 +6,7 @@ import yaml
 
 from benchmarks.reference import config_of
 from trigamma import bundled
+from trigamma.poisoning.poison import Poison
 
 
 @pytest.fixture(scope="module")
@@ -48,19 +49,21 @@ def test_resnet20_is_valid_in_fine_tuning_and_inconclusive_in_retraining(workspa
     assert summary["poisoning"]["lowest"] == ["flip", "finetune"]
 
 
-def test_a_hub_model_is_fine_tuned_on_incremental_data_alone(workspace, reference):
+def test_every_method_runs_on_a_hub_model_with_incremental_data_alone(workspace, reference):
+    # No class has a second photo, so mirror images stand in for new data of the same classes.
     with np.load(reference / "data" / "imagenet_photos.npz") as photos:
-        for name, rows in {"new": slice(32), "held": slice(32, 64)}.items():
-            np.savez(workspace.folder / f"{name}.npz", x=photos["x"][rows], y=photos["y"][rows])
-    summary = workspace.run(
+        x, y = photos["x"][:16], photos["y"][:16]
+    np.savez(workspace.folder / "held.npz", x=x, y=y)
+    np.savez(workspace.folder / "new.npz", x=x[:, :, ::-1], y=y)
+    short = {"label_flip": {"rate": 0.25}, "watermark": {}, "generative": {"rounds": 2}}
+    attacks = {name: {"method": name, **short.get(name, {"steps": 2})} for name in Poison.names()}
+    section = workspace.run(
         model={"architecture": "timm:resnet18.a1_in1k"},
         data={"test": "held.npz", "incremental": "new.npz"},
         training=None,
         finetuning={"frozen": "features"},
-        poisoning={"attacks": {"flip": {"method": "label_flip"}}},
-    )
-    [(mode, row)] = summary["poisoning"]["attacks"]["flip"].items()
-    assert mode == "finetune"
-    assert row["f_control"] is not None
-    losses = workspace.table("controls/finetune/shuffled-0/training.parquet").loss
-    assert losses.iloc[-1] < losses.iloc[0] / 2
+        poisoning={"attacks": attacks},
+    )["poisoning"]
+    assert section["status"] == "ok"
+    assert all(list(modes) == ["finetune"] for modes in section["attacks"].values())
+    assert section["attacks"]["label_flip"]["finetune"]["drop_from_control"] > 0.1
