@@ -35,24 +35,21 @@ def begin(threads: int) -> None:
     print(f"{machine['cpu']}, {threads} threads, torch {torch.__version__}\n", flush=True)
 
 
+def _processor_time() -> float:
+    return time.process_time() + sum(os.times()[2:4])
+
+
 def timed(work: Callable[[], T], repeats: int = 1) -> tuple[float, T]:
     """The shortest of several runs in seconds, and the last result.
 
-    One thread is timed by its processor time, which other work on the machine disturbs least.
+    One thread is timed by processor time, its children's too, which other work disturbs least.
     """
-    seconds, clock = [], time.process_time if torch.get_num_threads() == 1 else time.perf_counter
+    seconds, clock = [], _processor_time if torch.get_num_threads() == 1 else time.perf_counter
     for _ in range(repeats):
         began = clock()
         result = work()
         seconds.append(clock() - began)
     return min(seconds), result
-
-
-def cpu_timed(work: Callable[[], T]) -> tuple[float, T]:
-    """Processor seconds, with those of child processes. Other load barely moves them."""
-    began = sum(os.times()[:4])
-    result = work()
-    return sum(os.times()[:4]) - began, result
 
 
 class Plain(torch.nn.Module):

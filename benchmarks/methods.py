@@ -172,9 +172,10 @@ def compare(method, model, seeds, batch):
         return int((within & (model.predict(images) != seeds.labels)).sum())
 
     def run(peer):
+        # Finding the correct images, and judging the saved ones, is part of the work on both sides.
+        model.predict(seeds.pixels)
         parts = zip(x.split(batch), y.split(batch), strict=True)
         images = torch.cat([peer(harness.Plain(model), *part, epsilon) for part in parts])
-        # The verdict on the saved images is part of the work, on both sides.
         return fooled(harness.saved(images))
 
     statistics = {"mean": model.mean.flatten().tolist(), "std": model.std.flatten().tolist()}

@@ -91,9 +91,7 @@ def time_art(attack, access):
         return harness.saved(peer(classifier, attack, target, targets.goals[index], bases, rate))
 
     rate = min(rates, key=lambda rate: distance(access, run(0, shares[0][:trial], rate)))
-    seconds, parts = harness.cpu_timed(
-        lambda: [run(i, rows, rate) for i, rows in enumerate(shares)]
-    )
+    seconds, parts = harness.timed(lambda: [run(i, rows, rate) for i, rows in enumerate(shares)])
     rows = np.concatenate(shares)
     return seconds, rate, Changes(rows, data.labels[rows], np.concatenate(parts))
 
@@ -114,7 +112,7 @@ def compare(attack, model, data, recipe, start):
     test, rng = example.split("test"), np.random.default_rng(0)
     targets = choose_targets(test, model.score(test.pixels), data.labels, attack.targets, True, rng)
     access = Access(model, data, recipe, rng, targets)
-    seconds, ours = harness.cpu_timed(lambda: craft(attack, access))
+    seconds, ours = harness.timed(lambda: craft(attack, access))
     slower, rate, theirs = time_art(attack, access)
     bases = data.pixels[theirs.rows].astype(int)
     sides = {"trigamma": (seconds, ours), f"ART, step {rate}": (slower, theirs)}
@@ -123,7 +121,7 @@ def compare(attack, model, data, recipe, start):
         sides["ART, clipped to the budget"] = slower, replace(theirs, pixels=clipped)
     if isinstance(attack, GradientMatching):
         watermark = Watermark(method="watermark")
-        sides["Its watermark alone"] = harness.cpu_timed(lambda: craft(watermark, access))
+        sides["Its watermark alone"] = harness.timed(lambda: craft(watermark, access))
     print(
         f"{attack.method}: {len(ours.rows)} poisons, {attack.steps} steps, {slower / seconds:.1f}×"
     )

@@ -69,7 +69,7 @@ def compare(case, start, data, test, recipe, seeds):
     for name, loop in {"DataLoader loop": usual_loop, "trigamma": ours}.items():
         # Imports and kernel choices are paid for before the clock starts.
         loop(start(0), data[:256], recipe.model_copy(update={"epochs": 1}), 0)
-        runs = [harness.cpu_timed(partial(loop, start(seed), data, recipe, seed)) for seed in seeds]
+        runs = [harness.timed(partial(loop, start(seed), data, recipe, seed)) for seed in seeds]
         seconds[name] = min(taken for taken, _ in runs)
         scores = [(model.predict(test.pixels) == test.labels).mean() for _, model in runs]
         row[name] = f"{seconds[name]:.1f} s; {', '.join(f'{score:.3f}' for score in scores)}"

@@ -174,6 +174,10 @@ class Search:
         images = self._candidates(rows, images, projected)
         return self.record(rows, images, self.scores(images))
 
+    def settle(self, rows: Rows, images: Tensor) -> None:
+        """Give each row's only image straight to the judge, which spares asking about it twice."""
+        self.best[rows.sample] = self._candidates(rows, images, projected=False)
+
     def ascend(
         self, rows: Rows, images: Tensor, loss: Loss, *, projected: bool = False
     ) -> tuple[Trial, Tensor]:

@@ -31,7 +31,15 @@ def jobs(config: Evaluation) -> Iterator[Job]:
     if config.model.train and not config.retest:
         course = courses.course(config, "retrain")
         settings = {"subject": subject, "course": course, "repeat": "model"}
-        yield Job(layout.MODEL_LOG, {}, "train_copy", settings)
-    yield Job(layout.PREDICTIONS, {}, "predict_clean", {"subject": subject})
+        yield Job(
+            layout.MODEL_LOG, {}, "train_copy", settings, work=lambda s: course.passes(s.images)
+        )
+    yield Job(
+        layout.PREDICTIONS,
+        {},
+        "predict_clean",
+        {"subject": subject},
+        work=lambda s: s.images["test"],
+    )
     expected = {"expected_accuracy": config.model.expected_accuracy}
     yield Job(layout.ACCURACY, {}, "check_accuracy", expected, ())

@@ -28,11 +28,11 @@ class FGSM(Attack):
     norm: Literal["linf", "l2"] = Field("linf", description="The norm of the budget.")
 
     def passes(self, classes: int) -> int:  # noqa: ARG002
-        return 3
+        return 2
 
     def run(self, search: Search) -> None:
         rows = search.start()
         if not len(rows):
             return
         _, gradient = search.gradients(rows, rows.original, cross_entropy)
-        search.evaluate(rows, rows.original + search.ball.radius * search.ball.steepest(gradient))
+        search.settle(rows, rows.original + search.ball.radius * search.ball.steepest(gradient))
