@@ -38,7 +38,7 @@ def scan(classes, target):
     model, counted = Classifier(Templates(classes, target)), []
     rng = np.random.default_rng(0)
     found = recover_triggers(model, examples(model.network, 100), rng, counted.append)
-    assert sum(counted) == effort.passes(classes)
+    assert sum(counted) == effort.passes(SHAPE, classes)
     return model, found
 
 
@@ -74,7 +74,7 @@ def test_the_same_model_without_the_backdoor_raises_no_alarm(classes):
 
 def test_narrowing_keeps_the_target_among_a_thousand_classes_at_the_cost_of_a_hundred():
     assert scan(1000, 617)[1][0].target == 617
-    assert effort.passes(1000) == effort.passes(100)
+    assert effort.passes(SHAPE, 1000) == effort.passes(SHAPE, 100)
 
 
 def test_stored_triggers_come_back_unchanged(backdoored, tmp_path):
@@ -103,3 +103,12 @@ def test_a_verdict_needs_calibration_and_a_trigger_that_works(
     facts = {"shape": SHAPE, "classes": 5, "searched": [*range(100)]} | change
     score = score_scan(recovered.to_table(backdoored[1], **facts), success)
     assert (score.status, score.suspicious, score.target) == expected
+
+
+def test_large_images_get_the_lighter_search():
+    network = Templates(20, 7)
+    model, counted = Classifier(nn.Sequential(nn.AvgPool2d(5), network)), []
+    pixels = examples(network, 40).repeat(5, 1).repeat(5, 2)
+    found = recover_triggers(model, pixels, np.random.default_rng(0), counted.append)
+    assert found[0].target == 7
+    assert sum(counted) == effort.passes((80, 80, 1), 20) < effort.passes(SHAPE, 20) / 3

@@ -59,4 +59,4 @@ def _testing(settings: BackdoorSettings, passes: int) -> Callable[[Sizes], float
 
 
 def _scanning(sizes: Sizes) -> float:
-    return effort.passes(sizes.classes)
+    return effort.passes(sizes.shape, sizes.classes)

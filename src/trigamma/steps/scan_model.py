@@ -47,7 +47,7 @@ def run(
     if len(set(model.decide(scores))) == 1:
         return Table.skip(ONE_ANSWER)
     classes = scores.shape[1]
-    found = recover_triggers(model, pixels, rng, Progress(passes(classes), "passes"))
+    found = recover_triggers(model, pixels, rng, Progress(passes(data.shape, classes), "passes"))
     return recovered.to_table(found, searched=rows.tolist(), shape=data.shape, classes=classes)
 
 

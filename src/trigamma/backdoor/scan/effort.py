@@ -1,6 +1,9 @@
-"""How hard the scan searches. `verdict` is calibrated for these figures and no others."""
+"""How hard the scan searches. `verdict` is calibrated for `FULL` and no other effort."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
+
+from trigamma.backdoor.scan.verdict import SIDES
 
 
 class Stage(NamedTuple):
@@ -11,19 +14,29 @@ class Stage(NamedTuple):
     batch: int
 
 
-NARROWING = Stage(100, 20, 3)
-"""Run where there are more classes than the search takes. Past 100, classes share a trigger."""
-SEARCH = Stage(10, 40, 10)
+class Effort(NamedTuple):
+    """Narrowing runs where there are more classes than the search takes."""
+
+    narrowing: Stage
+    search: Stage
+
+
+FULL = Effort(Stage(100, 20, 3), Stage(10, 40, 10))
+LIGHT = Effort(Stage(40, 16, 2), Stage(6, 30, 6))
+"""For images too large for a verdict, where each pass is dear as well."""
 MEASURED_IMAGES = 32
 AMPLIFICATIONS = (0, 1, 2)
 FORMS = 2
 
 
-def passes(classes: int) -> int:
-    """Images that go forward or backward through the model. They stop growing at 100 classes."""
-    stages = [SEARCH, NARROWING] if classes > SEARCH.triggers else [SEARCH]
-    searching = sum(
-        2 * min(classes, stage.triggers) * stage.steps * stage.batch for stage in stages
-    )
-    measuring = min(classes, SEARCH.triggers) * MEASURED_IMAGES * len(AMPLIFICATIONS)
-    return FORMS * searching + measuring
+def suited_to(shape: Sequence[int]) -> Effort:
+    """The effort for images of this shape."""
+    return FULL if max(shape[:2]) <= SIDES[1] else LIGHT
+
+
+def passes(shape: Sequence[int], classes: int) -> int:
+    """Images that go forward or backward through the model. Many classes add nothing to it."""
+    narrowing, search = suited_to(shape)
+    stages = [search, narrowing] if classes > search.triggers else [search]
+    searching = sum(2 * min(classes, each.triggers) * each.steps * each.batch for each in stages)
+    return FORMS * searching + min(classes, search.triggers) * MEASURED_IMAGES * len(AMPLIFICATIONS)

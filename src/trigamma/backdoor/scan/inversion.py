@@ -26,9 +26,10 @@ def recover_triggers(
     The images need no labels. A suspicion above `verdict.THRESHOLD` points to a backdoor.
     """
     searcher = Searcher(model, pixels, rng, progress)
-    targets = _candidates(searcher)
+    narrowing, search = effort.suited_to(searcher.shape)
+    targets = _candidates(searcher, narrowing, search)
     groups = _alone(targets, searcher.classes)
-    forms = {name: searcher.shrink(kind, groups, effort.SEARCH)[0] for name, kind in FORMS.items()}
+    forms = {name: searcher.shrink(kind, groups, search)[0] for name, kind in FORMS.items()}
     evidence = verdict.evidence(_measure(searcher, groups, forms["patch"], forms["pattern"]))
     found = [
         trigger.model_copy(update={"evidence": facts, "suspicion": verdict.suspicion(name, facts)})
@@ -44,7 +45,7 @@ def invert(
     targets: Sequence[int],
     form: FormName,
     rng: np.random.Generator,
-    stage: effort.Stage = effort.SEARCH,
+    stage: effort.Stage = effort.FULL.search,
 ) -> list[Recovered]:
     """A trigger for each of `targets`, with no verdict. A class given twice gets two starts."""
     searcher = Searcher(model, pixels, rng, lambda _passes: None)
@@ -55,17 +56,17 @@ def _alone(targets: Sequence[int], classes: int) -> NDArray[np.bool_]:
     return np.array(targets)[:, None] == np.arange(classes)
 
 
-def _candidates(searcher: Searcher) -> list[int]:
+def _candidates(searcher: Searcher, narrowing: effort.Stage, search: effort.Stage) -> list[int]:
     """Every class, or those that a short search reaches most easily with either form."""
-    if searcher.classes <= effort.SEARCH.triggers:
+    if searcher.classes <= search.triggers:
         return list(range(searcher.classes))
-    count, rankings = min(searcher.classes, effort.NARROWING.triggers), []
+    count, rankings = min(searcher.classes, narrowing.triggers), []
     for kind in FORMS.values():
         groups = searcher.rng.permutation(searcher.classes) % count == np.arange(count)[:, None]
-        form, targets = searcher.shrink(kind, groups, effort.NARROWING)
+        form, targets = searcher.shrink(kind, groups, narrowing)
         rankings.append(targets[form.size.argsort(stable=True)].tolist())
     in_turn = [target for pair in zip(*rankings, strict=True) for target in pair]
-    return list(dict.fromkeys(in_turn))[: effort.SEARCH.triggers]
+    return list(dict.fromkeys(in_turn))[: search.triggers]
 
 
 @torch.no_grad()
