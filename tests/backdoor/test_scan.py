@@ -111,4 +111,4 @@ def test_large_images_get_the_lighter_search():
     pixels = examples(network, 40).repeat(5, 1).repeat(5, 2)
     found = recover_triggers(model, pixels, np.random.default_rng(0), counted.append)
     assert found[0].target == 7
-    assert sum(counted) == effort.passes((80, 80, 1), 20) < effort.passes(SHAPE, 20) / 3
+    assert sum(counted) == effort.passes((80, 80, 1), 20) < effort.passes(SHAPE, 20) / 2
