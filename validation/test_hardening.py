@@ -34,7 +34,11 @@ def test_the_example_is_hardened_and_cleaned(workspace):
     summary = workspace.run(
         **example,
         effort="standard",
-        adversarial={"attacks": {"ensemble": {"method": "ensemble"}}, "curve": False},
+        adversarial={
+            "attacks": {"ensemble": {"method": "ensemble"}},
+            "curve": False,
+            "samples": "all",
+        },
         backdoor={"probe": False, "scan": False, "implant": {"badnets": {"method": "badnets"}}},
         hardening={
             "robust": {"method": "adversarial_training", "retest": ["adversarial"]},

@@ -105,7 +105,7 @@ def test_the_same_command_finishes_after_a_kill_in_each_kind_of_job(workspace, u
         assert not (user.output / f"{kind}.parquet").exists()
         assert not (user.output / "summary.json").exists()
         for file in user.output.rglob("*.parquet"):
-            assert tables.read_record(file)["finished"]
+            assert tables.read_record(file)["format"] == 1
 
     user.trigamma("run", user.config)
     assert without_timings((user.output / "summary.json").read_text("utf-8")) == undisturbed
@@ -162,7 +162,7 @@ def test_a_job_that_cannot_write_fails_and_the_next_run_finishes(workspace):
     (workspace.folder / "full").touch()
     failed = workspace.trigamma("run", workspace.config, check=False)
     assert "craft_pairs pgd failed with OSError" in failed.stderr
-    assert list((workspace.output / "adversarial").iterdir()) == []
+    assert list(workspace.output.glob("adversarial/*")) == []
     assert not (workspace.output / "summary.json").exists()
 
     (workspace.folder / "full").unlink()

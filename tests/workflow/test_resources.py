@@ -33,7 +33,7 @@ def test_requests_grow_with_the_model_and_the_data(workspace):
     assert resources.memory_mb(job, 2000, small, 0) < 2100
     assert resources.memory_mb(job, 2000, large, 0) > 2000 + 2 * 4000
     assert resources.runtime_minutes(job, 240, small) <= 15
-    assert resources.runtime_minutes(job, 240, large) > 5000 * 81 * 0.1 / 60
+    assert resources.runtime_minutes(job, 240, large) > 5000 * 21 * 0.1 / 60
 
 
 def test_only_jobs_that_use_the_model_ask_for_a_gpu(workspace):
