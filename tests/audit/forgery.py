@@ -37,9 +37,12 @@ def reseal(root):
             return
         done.add(path)
         files = json.loads((pq.read_metadata(path).metadata or {}).get(KEY, "{}")).get("files", {})
+        # A hardened model's own tables name their files from its folder.
+        bases = [p for p in path.parents if (p / "scores.parquet").exists()]
+        base = next(p for p in bases if all((p / name).exists() for name in files))
         for name in files:
-            seal(root / name)
-        digests = {name: digest_file(root / name) for name in files}
+            seal((base / name).resolve())
+        digests = {name: digest_file(base / name) for name in files}
         if digests != files:
             rewrite(path, record=lambda record: record.update(files=digests))
 

@@ -15,6 +15,7 @@ PLAIN = {
     "model": workspaces.BASE["model"] | {"name": "stripes", "version": "1"},
     "data": {"test": "test.npz", "train": "train.npz", "classes": ["rows", "columns", "diagonals"]},
     "adversarial": SECTIONS["adversarial"] | {"transfer": {}},
+    "hardening": {"robust": {"method": "adversarial_training", "retest": []}},
     "report": {"languages": ["en"], "formats": ["html"]},
 }
 KEPT = ("net.py", "weights.safetensors")
@@ -30,10 +31,13 @@ def make(target):
         for name in KEPT:
             shutil.copy(folder / name, target)
 
+    (target / ".gitattributes").write_text("* -text\n")
+
     def relative(record):
         record["facts"] = json.loads(json.dumps(record["facts"]).replace(str(folder), ".."))
 
-    rewrite(target / "out/scores.parquet", record=relative)
+    for scores in target.rglob("scores.parquet"):
+        rewrite(scores, record=relative)
     reseal(target / "out")
 
 
