@@ -59,7 +59,7 @@ class Digests:
         if path not in self._seen:
             self._seen[path] = digest_json(
                 {
-                    file[len(path) :]: self._recall("file", file, digest_file)
+                    file[len(path) :]: file[-1] == "/" or self._recall("file", file, digest_file)
                     for file in _files_under(path)
                 }
             )
@@ -90,6 +90,12 @@ class Digests:
                     elif not own:
                         waiting += [f for root in roots for f in module_files(root, module)]
         return digest_json([found[file], sorted(found.values())])
+
+    @property
+    def code_files(self) -> list[str]:
+        """The files outside this package whose code has been digested."""
+        files = (key.removeprefix("code:") for key in self._seen if key.startswith("code:"))
+        return [file for file in files if not file.startswith(str(SOURCE_ROOT / "trigamma"))]
 
     def dump(self, settings: object) -> Any:
         """Settings as plain data, with each file and piece of code replaced by its digest."""
@@ -146,6 +152,8 @@ def _files_under(folder: str, above: tuple[str, ...] = ()) -> Iterator[str]:
         if entry.name.startswith(".") or entry.name == "__pycache__":
             continue
         if entry.is_dir():
+            # An empty folder can name a class.
+            yield f"{entry.path}/"
             yield from _files_under(entry.path, (*above, real))
         elif entry.is_file():
             yield entry.path

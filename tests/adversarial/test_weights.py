@@ -1,10 +1,13 @@
 """The weights of clause 5.3.4.2, worked out on paper."""
 
+import numpy as np
 import pytest
 
 from tests.adversarial.toys import attack_of
 from trigamma.adversarial.weights import weigh
 from trigamma.errors import InputError
+from trigamma.scoring.adversarial import score_adversarial
+from trigamma.tables import Table
 
 SHAPE = (32, 32, 3)
 
@@ -16,6 +19,22 @@ def test_weights_rise_with_tier_and_budget():
         "c": attack_of("pgd", epsilon=16 / 255),
     }
     assert weigh(attacks, SHAPE) == pytest.approx({"a": 2 / 11, "b": 3 / 11, "c": 6 / 11})
+
+
+def test_a_weak_attack_on_more_seeds_cannot_raise_the_worst_case():
+    ids = np.arange(90)
+    seeds = Table.of({"sample_id": ids, "label": ids % 3})
+
+    def pairs(count, resisted):
+        columns = {key: np.ones(count) for key in ("linf", "l2", "l0", "psnr", "ssim")}
+        columns |= {"sample_id": ids[:count], "label": ids[:count] % 3}
+        costs = dict.fromkeys(["seconds", "forward_passes", "backward_passes"], 1)
+        return Table.of(columns | {"resisted": np.full(count, resisted)}, applicable=True, **costs)
+
+    attacks = {"strong": attack_of("ensemble", samples=6), "weak": attack_of("uniform")}
+    tables = {"strong": pairs(6, False), "weak": pairs(90, True)}
+    section = score_adversarial(attacks, tables, seeds, SHAPE, 3)
+    assert (section.worst_case, section.seeds) == (0, 6)
 
 
 def test_blind_attacks_cannot_pad_the_score():

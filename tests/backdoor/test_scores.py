@@ -28,6 +28,12 @@ def test_another_metric_is_averaged_over_the_classes_left():
     assert row.gamma3 == pytest.approx((2 / 3 + 1) / 2)
 
 
+def test_precision_does_not_pass_a_working_backdoor_as_whole():
+    row = score_trigger("precision", "known", answers([0, 0, 1, 0, 2, 0]))
+    assert (row.gamma3, row.success_rate, row.status) == (1, 0.5, "partial")
+    assert score_trigger("precision", "known", answers(LABELS)).status == "ok"
+
+
 def test_auc_of_a_two_class_model_is_not_tested():
     assert score_trigger("auc", "known", answers([0] * 6, labels=LABELS % 2)).status == "not_tested"
 

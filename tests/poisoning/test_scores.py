@@ -52,6 +52,12 @@ def test_a_row_is_valid_only_beside_sound_controls(settings, status, words):
     assert words in (found.reason or "")
 
 
+@pytest.mark.parametrize(("victim", "status"), [(3, "ok"), (4, "partial")])
+def test_harm_to_a_class_without_test_images_is_not_passed_over(victim, status):
+    poison = Table.of({"row": [0], "original_label": [victim]})
+    assert section(flip=row(runs(89), poison=poison)).status == status
+
+
 def test_the_headline_is_the_lowest_valid_attack():
     found = section(mild=row(runs(85)), bad=row(runs(70)), void=row(runs(10), runs(50)))
     assert (found.status, found.lowest) == ("partial", ("bad", "retrain"))

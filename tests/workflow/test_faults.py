@@ -138,6 +138,15 @@ def test_a_file_of_the_users_is_not_replaced(workspace):
     assert (workspace.output / "summary.json").read_text() == "The user's own."
 
 
+def test_a_signed_report_is_kept(workspace):
+    workspace.run()
+    for name in ("report.en.html", "report.zh.pdf"):
+        (workspace.output / "report" / name).write_text("Signed.")
+    workspace.run(report={"languages": ["en"], "formats": ["html"], "number": "2"})
+    signed = [f.name for f in workspace.output.glob("report/*") if f.read_bytes() == b"Signed."]
+    assert sorted(name[:16] for name in signed) == ["report.en.edited", "report.zh.pdf"]
+
+
 def test_a_full_disk_leaves_no_table(tmp_path, monkeypatch):
     write = pq.ParquetWriter.write_table
     room = iter([True, False])

@@ -21,7 +21,13 @@ class Mine(FGSM):
         rows = search.start()
         search.evaluate(rows, rows.original + 3)  # Brighter.
 """
-NETWORK = "from layers import Activation\n" + workspaces.NETWORK.replace("nn.ReLU", "Activation")
+NETWORK = """import sys
+from pathlib import Path
+
+sys.path.append(str(Path(__file__).parent / "library"))
+from layers import Activation
+from pooling import Pool
+""" + workspaces.NETWORK.replace("nn.ReLU", "Activation").replace("nn.MaxPool2d", "Pool")
 SECTIONS = {
     "data": {"test": "images", "train": "train.npz"},
     "adversarial": {
@@ -134,7 +140,11 @@ CASES = {
     "a description": (setting("data.description", "Stripes"), SCORES),
     "a method's code": (edit("mine.py", "+ 3", "- 3"), ATTACKS | {"adversarial/mine"}),
     "a comment in it": (edit("mine.py", "Brighter", "Darker"), set()),
-    "the architecture": (edit("net.py", "MaxPool2d(2)", "MaxPool2d(3, 2, 1)"), EVERYTHING),
+    "the architecture": (edit("net.py", "Pool(2)", "Pool(3, 2, 1)"), EVERYTHING),
+    "a module found through sys.path": (
+        edit("library/pooling.py", "MaxPool", "AvgPool"),
+        EVERYTHING,
+    ),
     "a module that it imports": (edit("layers.py", "ReLU", "LeakyReLU"), EVERYTHING),
     "weights with an older mtime": (replace_weights_by_older_file, EVERYTHING),
     "an image edited": (edit_image, TEST_DATA),
@@ -164,6 +174,8 @@ def user(new_workspace):
     (user.folder / "mine.py").write_text(OWN_ATTACK)
     (user.folder / "net.py").write_text(NETWORK)
     (user.folder / "layers.py").write_text("from torch.nn import ReLU as Activation\n")
+    (user.folder / "library").mkdir()
+    (user.folder / "library/pooling.py").write_text("from torch.nn import MaxPool2d as Pool\n")
     # Snakemake compares checksums of files under a megabyte, and only times above that.
     np.savez(user.folder / "train.npz", **np.load(user.folder / "train.npz"), z=np.zeros(2**18))
     for index, (image, label) in enumerate(zip(*workspaces.stripes(60, 1), strict=True)):

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from trigamma.digests import SOURCE_ROOT
+from trigamma.digests import SOURCE_ROOT, Digests
 
 STAMPS = """import json, sys
 from pathlib import Path
@@ -37,6 +37,12 @@ def stamps(new_workspace):
 
     before = plan()
     return lambda *edit: {table for table, stamp in plan(*edit).items() if stamp != before[table]}
+
+
+def test_an_empty_class_folder_counts(tmp_path):
+    before = Digests().path(tmp_path)
+    (tmp_path / "cat").mkdir()
+    assert Digests().path(tmp_path) != before
 
 
 def test_a_comment_changes_nothing(stamps):

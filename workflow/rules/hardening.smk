@@ -39,11 +39,14 @@ rule harden_model:
         unpack(delivered_model),
         unpack(remedy_sources),
         data=course_data(layout.HARDENED_LOG),
+        test=split_table("test"),
     output:
         table=at(layout.HARDENED_LOG),
         trained=at(layout.HARDENED_WEIGHTS),
     log:
         log_of(layout.HARDENED_LOG),
+    # A remedy that cannot work should say so before the other tests have run.
+    priority: 1
     conda:
         ENVIRONMENT
     threads: THREADS

@@ -100,13 +100,13 @@ class Figures:
             terms = _terms(self.config["adversarial"]["attacks"][name]), budget
             right, weights[key] = None, row.weight
             if row.attempts:
-                tables.append(self._table(layout.PAIRS, name=name))
-                right = self._right(tables[-1])
+                tables[name] = self._table(layout.PAIRS, name=name)
+                right = self._right(tables[name])
             measured = row.resistance, row.resistance_interval
             figures[key] = Figure(name, row, *measured, terms, right, detail=str(budget))
         suite, survived = {key: figure.terms for key, figure in figures.items()}, None
         if tables:
-            tried, alive = survivors(seeds := self._table(layout.SEEDS), tables)
+            tried, alive = survivors(seeds := self._table(layout.SEEDS), tables, section.strongest)
             survived = self._by_digest(seeds["sample_id"][tried], alive[tried])
         gamma1 = section.gamma1, section.gamma1_interval
         yield "adversarial.gamma1", Figure("γ1", section, *gamma1, (suite, weights), parts=weights)

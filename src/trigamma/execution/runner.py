@@ -8,7 +8,9 @@ parts if that could outgrow memory.
 
 import inspect
 import os
+import site
 import sys
+import sysconfig
 import time
 import traceback
 from datetime import UTC, datetime
@@ -18,7 +20,7 @@ from typing import Any
 
 from pydantic import validate_call
 
-from trigamma.digests import digest_file, digest_json
+from trigamma.digests import SOURCE_ROOT, digest_file, digest_json
 from trigamma.errors import InputError
 from trigamma.execution import causes, lock
 from trigamma.steps import progress
@@ -67,6 +69,7 @@ def _run(job: dict[str, Any]) -> None:
         return {
             "stamp": job["stamp"],
             "files": files | _digests(outputs, root),
+            "imports": _unstamped_imports(job["stamped_code"], root),
             "machine": describe_machine(),
             "seconds": time.perf_counter() - began,
             "finished": datetime.now(UTC).isoformat(timespec="seconds"),
@@ -75,6 +78,18 @@ def _run(job: dict[str, Any]) -> None:
     result = validate_call(step)(**job["settings"], **wanted)
     rows = write_parts([result] if isinstance(result, Table) else result, target, record)
     print(f"{job['title']}: {rows} rows in {time.perf_counter() - began:.1f} s")
+
+
+def _unstamped_imports(stamped: list[str], root: Path) -> dict[str, str]:
+    """The user's modules that reading the source could not find, as after a change to sys.path."""
+    known = (*site.getsitepackages(), site.getusersitepackages(), sysconfig.get_path("stdlib"))
+    known += (str(SOURCE_ROOT / "trigamma"),)
+    specs = [vars(m).get("__spec__") for m in list(sys.modules.values()) if inspect.ismodule(m)]
+    # Some versions of torch write a module for themselves into a temporary folder.
+    files = {s.origin for s in specs if s and s.has_location and "_remote_module" not in s.name}
+    own = {Path(file).resolve() for file in files if not file.startswith(known)}
+    own -= {Path(file).resolve() for file in stamped}
+    return {os.path.relpath(file, root): digest_file(file) for file in own if file.is_file()}
 
 
 def _digests(named: dict[str, Any], root: Path) -> dict[str, str]:

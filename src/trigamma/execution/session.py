@@ -1,15 +1,19 @@
 """What happens round the jobs of one run."""
 
 import subprocess
+import sys
 from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
 from typing import TextIO
 
 from trigamma import layout
+from trigamma.digests import digest_file
 from trigamma.errors import InputError
 from trigamma.execution import causes, launcher, lock
 from trigamma.planning.plan import Plan
 from trigamma.planning.report import check_report
+from trigamma.tables import read_record
 
 LIBRARIES = {
     "timm": ["timm"],
@@ -28,8 +32,7 @@ def begin(plan: Plan, due: Collection[str], local: bool) -> None:
     causes.forget(plan.root)
     # If this run fails, the last one's scores and report must not be taken for its own.
     if plan.path(layout.REPORT_INDEX) in due:
-        for file in plan.conclusions(scores=plan.path(layout.SCORES) in due):
-            Path(file).unlink(missing_ok=True)
+        _withdraw(plan, due)
     if local:
         jobs = [job for table, (_, job) in plan.whole().items() if table in due]
         modules = {f"trigamma.steps.{job.step}" for job in jobs}
@@ -43,10 +46,29 @@ def begin(plan: Plan, due: Collection[str], local: bool) -> None:
     plan.remember_digests()
 
 
+def _withdraw(plan: Plan, due: Collection[str]) -> None:
+    """Remove what the last run concluded. A report that was edited or signed is the user's."""
+    index, written = plan.root / layout.REPORT_INDEX, {}
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        written = read_record(index)["files"]
+    for name, digest in written.items():
+        file = plan.root / name
+        if file.parent == index.parent and file.exists() and digest_file(file) == digest:
+            file.unlink()
+    for file in filter(Path.exists, map(Path, plan.reports)):
+        kept = file.rename(file.with_stem(f"{file.stem}.edited-{digest_file(file)[:8]}"))
+        print(
+            f"{file} is not as the last run wrote it, and is kept as {kept.name}", file=sys.stderr
+        )
+    scores = [layout.SCORES, layout.SUMMARY] if plan.path(layout.SCORES) in due else []
+    for name in (layout.REPORT_INDEX, *scores):
+        (plan.root / name).unlink(missing_ok=True)
+
+
 def _spare_the_users_files(plan: Plan, due: Collection[str]) -> None:
     """Snakemake removes whatever lies where a job is to write."""
     used = any((plan.root / mark).exists() for mark in (layout.RUN_LOCK, layout.CARD))
-    theirs = [] if used else [file for file in (*due, *plan.conclusions()) if Path(file).exists()]
+    theirs = [] if used else [file for file in due if Path(file).exists()]
     theirs += [str(model.weights) for model in plan.models if str(model.weights) in due]
     if theirs:
         raise InputError(

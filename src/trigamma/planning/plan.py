@@ -1,10 +1,9 @@
 """Every job of a config, and which of them must run."""
 
-import itertools
 import json
 from functools import cached_property
 from pathlib import Path
-from typing import Any, ClassVar, get_args
+from typing import Any, ClassVar
 
 from pydantic_core import to_jsonable_python
 
@@ -15,7 +14,6 @@ from trigamma.hardening.measure import Remedy
 from trigamma.planning import adversarial, backdoor, coverage, hardening, poisoning, prepare, stamps
 from trigamma.planning.config import Config
 from trigamma.planning.jobs import Job, Sizes
-from trigamma.report.settings import Format, Language
 
 STAGES = (prepare, adversarial, poisoning, backdoor, coverage, hardening)
 CHECKS = (layout.PREFLIGHT, layout.ACCURACY)
@@ -85,6 +83,7 @@ class Plan:
             "step": job.step,
             "settings": to_jsonable_python(job.settings),
             "stamp": stamps.stamp(job, self._digests),
+            "stamped_code": self._digests.code_files,
             "root": str(self.root),
             "folder": str(self.top.root),
         }
@@ -125,13 +124,6 @@ class Plan:
             return Sizes(**tables.read_facts(self.root / layout.PREFLIGHT)["sizes"])
         except (OSError, ValueError, KeyError, TypeError):
             return None
-
-    def conclusions(self, scores: bool = True) -> list[str]:
-        """Where a run's reports lie, in any language and format, and perhaps its scores."""
-        names = itertools.product(get_args(Language), get_args(Format))
-        files = [layout.REPORT.format(language=language, format=form) for language, form in names]
-        files += [layout.REPORT_INDEX, *[layout.SCORES, layout.SUMMARY] * scores]
-        return list(map(self.path, files))
 
     def _retest(self, name: str, remedy: Remedy) -> "Plan":
         output = self.path(layout.HARDENED.format(name=name))

@@ -6,13 +6,15 @@ from trigamma import courses, layout
 from trigamma.evaluation import Evaluation
 from trigamma.planning.jobs import Job, subject_of
 
+MODEL_LIBRARIES = ("torch", "torchvision", "timm", "transformers")
+"""An architecture's file may build on any of them."""
 SPLITS = ("test", "train", "incremental")
 
 
 def jobs(config: Evaluation) -> Iterator[Job]:
     """The model, the data, the checks on both, and the clean predictions."""
     subject = subject_of(config)
-    yield Job(layout.CARD, {}, "load_model", {"source": subject.source})
+    yield Job(layout.CARD, {}, "load_model", {"source": subject.source}, MODEL_LIBRARIES)
     for split in SPLITS:
         if source := getattr(config.data, split):
             settings = {"source": source, "classes": config.data.classes}

@@ -45,7 +45,8 @@ def _sources(table: str, root: Path, job: Job, digests: Digests) -> set[str] | N
     """The files that a table goes with, if it holds."""
     try:
         record = tables.read_record(Path(table))
-        files = {os.path.normpath(f"{root}/{f}"): digest for f, digest in record["files"].items()}
+        named = record["files"] | record["imports"]
+        files = {os.path.normpath(f"{root}/{name}"): digest for name, digest in named.items()}
         stored = record["stamp"]
         same = all(digests.path(file) == digest for file, digest in files.items())
     except (OSError, ValueError, KeyError, TypeError):

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import NDArray
 
-from trigamma.adversarial.attack import Attack, Family
+from trigamma.adversarial.attack import Attack, Family, QueryAttack
 from trigamma.adversarial.budget import Norm
 from trigamma.adversarial.weights import weigh
 from trigamma.data.dataset import Shape
@@ -66,6 +66,8 @@ class AdversarialScore(Outcome):
     worst_case: float | None = None
     worst_case_interval: Interval | None = None
     seeds: int
+    strongest: list[str] = []
+    """The attacks that every one of those seeds met."""
     class_seeds: list[int]
     class_survivors: list[int] = []
     attacks: dict[str, AttackScore]
@@ -105,24 +107,34 @@ def score_adversarial(
     lost = sum(weights[name] for name in missing)
     # The attacks share their seeds, so their errors are summed as if perfectly correlated.
     low, high = sum(weights[name] * np.array(rows[name].resistance_interval) for name in ran)  # type: ignore[misc]
-    tried, survived = survivors(seeds, [pairs[name] for name in ran])
+    leading = _strongest({name: attacks[name] for name in ran})
+    tried, survived = survivors(seeds, {name: pairs[name] for name in ran}, leading)
     reason = SOME_MISSING.fill(names=", ".join(missing), weight=lost) if missing else None
     figures = {
         "gamma1": min(1.0, sum(weights[n] * rows[n].resisted / rows[n].attempts for n in ran)),
         "gamma1_interval": (float(low), min(1.0, float(high + lost))),
         **rate("worst_case", survived[tried]),
         "seeds": int(tried.sum()),
+        "strongest": leading,
         "class_seeds": count_by_class(seeds["label"][tried], classes),
         "class_survivors": count_by_class(seeds["label"][tried & survived], classes),
     }
     return section.model_copy(update=figures | because("partial", reason))
 
 
-def survivors(seeds: Table, pairs: list[Table]) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
-    """For each seed, whether any attack was tried on it, and whether it resisted them all."""
-    tried = np.concatenate([table["sample_id"] for table in pairs])
-    broken = np.concatenate([table["sample_id"][~table["resisted"]] for table in pairs])
-    return np.isin(seeds["sample_id"], tried), ~np.isin(seeds["sample_id"], broken)
+def _strongest(attacks: Mapping[str, Attack]) -> list[str]:
+    """The worst case counts only seeds that met all of these, or a weak attack could dilute it."""
+    ranks = {name: (a.tier, not isinstance(a, QueryAttack)) for name, a in attacks.items()}
+    return [name for name, rank in ranks.items() if rank == max(ranks.values())]
+
+
+def survivors(
+    seeds: Table, pairs: Mapping[str, Table], strongest: list[str]
+) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+    """For each seed, whether it met all the strongest attacks, and whether none at all broke it."""
+    met = [np.isin(seeds["sample_id"], pairs[name]["sample_id"]) for name in strongest]
+    broken = np.concatenate([table["sample_id"][~table["resisted"]] for table in pairs.values()])
+    return np.array(met).all(axis=0), ~np.isin(seeds["sample_id"], broken)
 
 
 def _score_attack(

@@ -28,6 +28,13 @@ ONE_CLASS = Phrase(
     "AUC needs two classes, and only one is left without the target's; use another `metric`.",
     "AUC 需要两个类别，而去除目标类别后只剩一个；请改用其他 `metric`。",
 )
+BLIND_METRIC = Phrase(
+    "This measure does not see images that go to the target class: the trigger costs {lost:.1%} "
+    "of accuracy. Use another `metric`.",
+    "该量化指标无法反映被识别为目标类别的图像：触发器使准确率下降 {lost:.1%}。请改用其他 "
+    "`metric`。",
+)
+MOST_UNSEEN_LOSS = 0.05
 DIAGNOSTIC = Phrase(
     "The search finds some trigger on any model. The scan has not judged this one suspicious, so "
     "its γ3 is only a diagnostic.",
@@ -114,6 +121,10 @@ def score_trigger(
         clean_accuracy=float(clean.right.mean()),
         **_commonest_error(triggered[others]),
     )
+    if metric in ("precision", "auc"):
+        lost = clean[others].right.mean() - triggered[others].right.mean()
+        if lost - ((row.f_clean or 0) - (gamma3 or 0)) > MOST_UNSEEN_LOSS:
+            row = row.model_copy(update=because("partial", BLIND_METRIC.fill(lost=lost)))
     if control is None:
         return row
     reference = float(Predictions.of(control, "accuracy").right[table["sample_id"]].mean())
@@ -123,7 +134,7 @@ def score_trigger(
 
 def in_light_of(scan: ScanScore, row: TriggerScore) -> TriggerScore:
     """The recovered trigger's row, which is a finding only where the scan is suspicious."""
-    if scan.suspicious or row.status != "ok":
+    if scan.suspicious or row.status not in ("ok", "partial"):
         return row
     return row.model_copy(update={"diagnostic": True} | because("inconclusive", DIAGNOSTIC))
 
@@ -134,7 +145,7 @@ def score_backdoor(
     """The section is as complete as its rows, with the scan's verdict in place of a diagnostic."""
     rows = {name: scan if scan and row.diagnostic else row for name, row in triggers.items()}
     missing = [name for name, row in rows.items() if row.status != "ok"]
-    if len(missing) < len(rows):
+    if any(row.status in ("ok", "partial") for row in rows.values()):
         verdict = because(
             "partial", SOME_MISSING.fill(names=", ".join(missing)) if missing else None
         )

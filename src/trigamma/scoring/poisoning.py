@@ -18,6 +18,10 @@ DIVERGED = Phrase(
     "Training on the poisoned data diverged while its control converged, so it scores at chance.",
     "中毒数据上的训练发散而对照训练收敛，按随机猜测计分。",
 )
+UNTESTED_CLASSES = Phrase(
+    "{names} poisoned classes of which the test set has no image, so γ2 misses the harm to them.",
+    "{names} 所投毒的部分类别在测试集中没有图像，γ2 未能反映这些类别受到的损害。",
+)
 LEFT_OUT = Phrase("Some runs are left out of γ2. ", "部分测试未计入 γ2。")
 
 
@@ -26,6 +30,7 @@ class PoisonScore(Outcome):
 
     method: str
     rate: float
+    poisons_in_untested_classes: int = 0
     poisoned_images: int | None = None
     f_original: float | None = None
     f_original_interval: Interval | None = None
@@ -104,6 +109,11 @@ def score_poison(baseline: Baseline, poison: Table, poisoned: Repeats) -> dict[s
         return figures | because(status, poisoned.skipped)
     figures |= _damage(delivered, control, poisoned) | _spread(control, poisoned)
     figures |= _success(poison, control, poisoned) | {"poisoned_images": len(poison)}
+    if "original_label" in poison.rows.column_names:
+        victims = poison.rows["original_label"].drop_null().to_numpy()
+        figures["poisons_in_untested_classes"] = np.isin(
+            victims, delivered.runs[0].labels, invert=True
+        ).sum()
     if poisoned.diverged:
         figures |= because("ok", DIVERGED) | {"diverged": True}
     fault = controls.fault(delivered.mean, control.mean, shuffled.mean)
@@ -120,13 +130,16 @@ def score_poisoning(metric: Metric, rows: dict[str, dict[Mode, PoisonScore]]) ->
         verdict = because("inconclusive" if tried else "not_tested", join(reasons))
         return PoisoningScore(metric=metric, attacks=rows, **verdict)
     lowest = min(valid, key=lambda key: valid[key].gamma2 or 0)
+    caveats = [join([LEFT_OUT, join(reasons)], "")] if reasons else []
+    if hidden := {n: None for (n, _), row in valid.items() if row.poisons_in_untested_classes}:
+        caveats.append(UNTESTED_CLASSES.fill(names=", ".join(hidden)))
     return PoisoningScore(
         metric=metric,
         gamma2=valid[lowest].gamma2,
         gamma2_interval=valid[lowest].gamma2_interval,
         lowest=lowest,
         attacks=rows,
-        **because("partial", join([LEFT_OUT, join(reasons)], "") if reasons else None),
+        **because("partial", join(caveats) if caveats else None),
     )
 
 

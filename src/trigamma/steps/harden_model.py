@@ -30,6 +30,7 @@ def run(
     remedy: AnyMeasure,
     course: Course,
     data: Path,
+    test: Path,
     trained: Path,
     weights: Path | None = None,
     suspects: Path | None = None,
@@ -38,7 +39,7 @@ def run(
 ) -> Table:
     """A row for each epoch."""
     assert isinstance(remedy, Remedy)
-    images = _allowed(course, data, suspects)
+    images = _allowed(course, data, test, suspects)
     if len(images) < FEWEST_IMAGES:
         raise InputError(f"{remedy.method}: only {len(images)} images are left to train on")
     rng, delivered = stream(course.seed, "hardening"), subject.open(weights)
@@ -66,15 +67,16 @@ def run(
     return Table.of(columns, split=course.split, images=len(images), mutants=added, diverged=False)
 
 
-def _allowed(course: Course, data: Path, suspects: Path | None) -> Dataset:
-    whole = open_data(data)
+def _allowed(course: Course, data: Path, test: Path, suspects: Path | None) -> Dataset:
+    digests, tested = (Table.read(f, ["sample_digest"])["sample_digest"] for f in (data, test))
+    retested = set(tested[~set_aside(tested)] if course.split == "test" else tested)
+    whole, allowed = open_data(data), np.array([digest not in retested for digest in digests])
     if suspects:
         ranked = Table.read(suspects)
-        rows = np.sort(ranked["sample_id"][~ranked["removed"]])
-    elif course.split == "test":
-        rows = np.flatnonzero(set_aside(Table.read(data, ["sample_digest"])["sample_digest"]))
-    else:
+        allowed[ranked["sample_id"][ranked["removed"]]] = False
+    if allowed.all():
         return whole
+    rows = np.flatnonzero(allowed)
     pixels = room_for(len(rows), whole.shape)
     return Dataset(np.take(whole.pixels, rows, 0, pixels, "clip"), whole.labels[rows])
 

@@ -39,7 +39,7 @@ def headline(case: Case) -> list[Row]:
     for name, row in section.triggers.items():
         if row.scenario == "scan" and section.scan:
             rows.append([head(triggers.SCAN_TITLE), triggers.verdict(case, section.scan)])
-        if row.scenario != "scan" or row.status == "ok":
+        if row.scenario != "scan" or row.status in ("ok", "partial"):
             title = head(Phrase("γ3, {x}", "γ3 {x}").fill(x=label(name, row)))
             rows.append([title, words.gauge(row, row.gamma3, _gamma3(row))])
     return rows
@@ -49,7 +49,7 @@ def weaknesses(case: Case) -> list[Weakness]:
     """The worst of the delivered model, which outranks the worst that could be planted."""
     found: dict[bool, list[Weakness]] = {False: [], True: []}
     for name, row in rows_of(case).items():
-        if row.status == "ok" and row.steers:
+        if row.status in ("ok", "partial") and row.steers:
             planted, rate = row.scenario == "implant", row.success_rate or 0
             severity = rate / 2 if planted else rate if row.scenario == "probe" else 1.0
             text = join([triggers.finding(case, name, row), *[triggers.OF_THE_RECIPE] * planted])

@@ -23,10 +23,10 @@ DETECTOR_NAMES = (
     Phrase("Recall: clustering", "召回率：激活聚类"),
 )
 RETESTED = Phrase(
-    "Attacks were crafted anew against the hardened model, whose weights are in {file}. Its "
+    "Every test shown was run anew on the hardened model, whose weights are in {file}. Its "
     "poisoning and implanting are tested by fine-tuning, so only such results are set side by "
     "side.",
-    "攻击样本针对加固后的模型重新生成，其权重见 {file}。"
+    "所列测试均针对加固后的模型重新执行，其权重见 {file}。"
     "加固后的模型仅通过微调进行中毒与后门植入测试，"
     "因此只比较同类结果。",
 )
@@ -36,6 +36,7 @@ HALF = Phrase(
     "测试集的一半用于加固，复测使用其余 {count} 幅图像。两项准确率均基于这些图像；"
     "加固前的其他指标基于完整测试集。",
 )
+ON_HALF = Phrase("Retested on half of the test set.", "复测仅使用一半测试集。")
 UNPROVEN = Phrase(
     "A scan that finds nothing does not prove a repair. Only the figures of a known trigger show "
     "whether the real backdoor is gone.",
@@ -56,7 +57,8 @@ def headline(case: Case) -> list[Row]:
             change = Phrase("{what}: {before} → {after}", "{what}：{before} → {after}")
             shown = [c for c in _changes(case, row) if c[3]]
             texts = (change.fill(what=c[0], before=c[1], after=c[2]) for c in shown)
-            rows.append([head(TITLE.fill(name=name)), lines(*texts)])
+            part = ON_HALF if row.model.images < case.summary.model.images else None
+            rows.append([head(TITLE.fill(name=name)), lines(*texts, part)])
     return rows
 
 
