@@ -94,7 +94,7 @@ class Figures:
     def _attacks(self) -> Iterator[tuple[str, Figure]]:
         if not (section := self._summary.adversarial):
             return
-        figures, tables, weights = {}, [], {}
+        figures, tables, weights = {}, {}, {}
         for name, row in section.attacks.items():
             key, budget = f"adversarial.attacks.{name}.resistance", Budget(row.norm, row.epsilon)
             terms = _terms(self.config["adversarial"]["attacks"][name]), budget
