@@ -51,9 +51,16 @@ def parse_config(given: dict[str, Any], base: Path, where: object = "config") ->
     return config.model_copy(update={"output": str(output)})
 
 
+def _with_switches(given: Any) -> Any:
+    """Inside a mapping, Snakemake's `--config` leaves `true` and `false` as text."""
+    if isinstance(given, dict):
+        return {key: _with_switches(value) for key, value in given.items()}
+    return given == "true" if given in ("true", "false") else given
+
+
 def load_config(files: Sequence[Path], overrides: dict[str, Any] | None = None) -> Config:
     """Config files, each merged over the one before. Relative paths start at the first."""
     given: dict[str, Any] = {}
-    for part in [*map(read_yaml, files), overrides or {}]:
+    for part in [*map(read_yaml, files), _with_switches(overrides or {})]:
         update_config(given, part)
     return parse_config(given, files[0].absolute().parent, files[0])

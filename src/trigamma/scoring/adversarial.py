@@ -134,7 +134,7 @@ def survivors(
     """For each seed, whether it met all the strongest attacks, and whether none at all broke it."""
     met = [np.isin(seeds["sample_id"], pairs[name]["sample_id"]) for name in strongest]
     broken = np.concatenate([table["sample_id"][~table["resisted"]] for table in pairs.values()])
-    return np.array(met).all(axis=0), ~np.isin(seeds["sample_id"], broken)
+    return np.logical_and.reduce(met), ~np.isin(seeds["sample_id"], broken)
 
 
 def _score_attack(
