@@ -4,7 +4,7 @@ from io import BytesIO
 from pathlib import Path
 
 import numpy as np
-from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageFile, ImageOps, UnidentifiedImageError
 
 from trigamma.data import limits
 from trigamma.data.dataset import Pixels
@@ -47,6 +47,8 @@ def decode(stored: Stored, spec: InputSpec) -> Pixels:
 
 
 def _load(stored: str | bytes) -> Image.Image:
+    # WeasyPrint and many training scripts turn this on, and a cut file would then read as black.
+    ImageFile.LOAD_TRUNCATED_IMAGES = False
     try:
         file = BytesIO(stored) if isinstance(stored, bytes) else stored
         with Image.open(file, formats=FORMATS) as image:

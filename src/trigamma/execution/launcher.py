@@ -39,7 +39,7 @@ def start(modules: Iterable[str]) -> subprocess.Popen[bytes]:
             stdin=subprocess.PIPE,
             pass_fds=[listener.fileno()],
             env=os.environ | threads,
-            start_new_session=True,
+            process_group=0,
         )
     os.environ[ADDRESS] = str(address)
     return launcher
