@@ -14,6 +14,7 @@ from itertools import islice
 from pathlib import Path
 
 import numpy as np
+from PIL import Image
 
 from trigamma.data import limits
 from trigamma.data.dataset import Pixels, Shape
@@ -155,6 +156,8 @@ def _begin_file(target: Path, shape: tuple[int, ...]) -> int:
 def _write(chunk: Chunk) -> Written:
     # Plain writes, since the pages of a memory map would count towards the job's memory.
     digests, faults = [], []
+    # Otherwise Pillow frees each photograph's memory, and faulting it in again takes a quarter.
+    Image.core.set_blocks_max(8)
     with chunk.target.open("r+b", buffering=2**18) as file:
         file.seek(chunk.offset)
         for stored, origin in zip(chunk.images, chunk.origins, strict=True):
