@@ -58,7 +58,8 @@ def run(
     prepared = partial(craft, model, seed=seed, name=name, learned=state, fast=fast)
     changed = shards > 1  # The scores check a whole attack again.
     for part in map(chosen.part, parts):
-        originals, ids = data[part["sample_id"]], part["sample_id"].tolist()
+        # A mapping that stayed open would count every image read so far as the job's memory.
+        originals, ids = open_data(test)[part["sample_id"]], part["sample_id"].tolist()
         against = partial(prepared, originals, sample_ids=ids)
         pairs = against(attack)
         costs.update({key: getattr(pairs, key) for key in COSTS})
