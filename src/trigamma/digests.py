@@ -50,6 +50,8 @@ class Digests:
         )
         self._learnt = False
         self._seen: dict[str, Any] = {}
+        self.code_files: set[str] = set()
+        """The users' files whose code has been digested."""
 
     def path(self, path: Path | str) -> str:
         """The digest of a file, or of every name and file under a folder."""
@@ -89,13 +91,11 @@ class Digests:
                         waiting += _own_files(module)
                     elif not own:
                         waiting += [f for root in roots for f in module_files(root, module)]
+        if not own:
+            self.code_files |= {
+                str(f) for f in found if not f.is_relative_to(SOURCE_ROOT / "trigamma")
+            }
         return digest_json([found[file], sorted(found.values())])
-
-    @property
-    def code_files(self) -> list[str]:
-        """The files outside this package whose code has been digested."""
-        files = (key.removeprefix("code:") for key in self._seen if key.startswith("code:"))
-        return [file for file in files if not file.startswith(str(SOURCE_ROOT / "trigamma"))]
 
     def dump(self, settings: object) -> Any:
         """Settings as plain data, with each file and piece of code replaced by its digest."""

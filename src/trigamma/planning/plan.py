@@ -1,7 +1,7 @@
 """Every job of a config, and which of them must run."""
 
 import json
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -22,6 +22,12 @@ CHECKED_BY = {
     **dict.fromkeys([layout.MODEL_LOG, layout.PREDICTIONS, layout.ACCURACY], (layout.PREFLIGHT,)),
 }
 """The jobs that the checks need cannot wait for them. All others do."""
+
+
+@cache
+def _sizes(preflight: Path, _written: int) -> Sizes:
+    """Every job's requests ask for them, and the record grows with the number of attacks."""
+    return Sizes(**tables.read_facts(preflight)["sizes"])
 
 
 class Plan:
@@ -83,7 +89,7 @@ class Plan:
             "step": job.step,
             "settings": to_jsonable_python(job.settings),
             "stamp": stamps.stamp(job, self._digests),
-            "stamped_code": self._digests.code_files,
+            "stamped_code": sorted(self._digests.code_files),
             "root": str(self.root),
             "folder": str(self.top.root),
         }
@@ -121,7 +127,8 @@ class Plan:
     def sizes(self) -> Sizes | None:
         """What the preflight measured, if it has run."""
         try:
-            return Sizes(**tables.read_facts(self.root / layout.PREFLIGHT)["sizes"])
+            table = self.root / layout.PREFLIGHT
+            return _sizes(table, table.stat().st_mtime_ns)
         except (OSError, ValueError, KeyError, TypeError):
             return None
 
