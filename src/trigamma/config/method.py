@@ -2,6 +2,7 @@
 
 import inspect
 import pkgutil
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -32,6 +33,7 @@ class Method(Settings):
         return f"{method.rpartition(':')[2]}@{info.context.code(Path(inspect.getfile(type(self))))}"
 
     @classmethod
+    @cache
     def names(cls) -> list[str]:
         """The built-in methods of this kind."""
         return [module.name for module in pkgutil.iter_modules(import_module(cls.package).__path__)]
