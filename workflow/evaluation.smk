@@ -1,4 +1,4 @@
-"""Every rule that tests one model. A hardened model goes through them again, as a module."""
+# Every rule that tests one model. A hardened model goes through them again, as a module.
 
 
 include: "rules/common.smk"
