@@ -19,7 +19,7 @@ lint: .venv/.installed-dev
 	$(BIN)/snakemake --lint
 
 validate: .venv/.installed-dev
-	$(BIN)/pytest -q -n auto validation --reference=$(or $(REFERENCE),$(error give REFERENCE=DIR))
+	$(BIN)/pytest -q -n auto --dist loadfile validation --reference=$(or $(REFERENCE),$(error give REFERENCE=DIR))
 
 deployment: .venv/.installed-dev
 	$(BIN)/pytest -q -rs deployment
