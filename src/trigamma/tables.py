@@ -2,7 +2,7 @@
 
 import itertools
 import json
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -31,6 +31,11 @@ class Table:
     def of(cls, columns: Mapping[str, Any], **facts: Any) -> "Table":
         """A table of arrays or lists. A matrix becomes a column of lists."""
         return cls(pa.table({name: _column(values) for name, values in columns.items()}), facts)
+
+    @classmethod
+    def of_log(cls, log: Sequence[Mapping[str, Any]], **facts: Any) -> "Table":
+        """A table of rows that share their keys, as a training's log has them."""
+        return cls.of({key: [row[key] for row in log] for key in log[0]}, **facts)
 
     @classmethod
     def skip(cls, reason: Phrase, **facts: Any) -> "Table":

@@ -62,9 +62,8 @@ def run(
             "with a lower `learning_rate` or more `epochs`, or lower its `epsilon`"
         )
     save_weights(model, trained)
-    columns = {key: [row[key] for row in log] for key in log[0]}
     added = len(given.mutants.rows) if given.mutants else 0
-    return Table.of(columns, split=course.split, images=len(images), mutants=added, diverged=False)
+    return Table.of_log(log, split=course.split, images=len(images), mutants=added, diverged=False)
 
 
 def _allowed(course: Course, data: Path, test: Path, suspects: Path | None) -> Dataset:

@@ -44,4 +44,4 @@ def run(
     fast = accelerate(model, clean.pixels).model
     state, log = trigger.learn(fast, clean, aim, stream(course.seed, f"learn {name}"))
     save_file(state, learned)
-    return Table.of({key: [row[key] for row in log] for key in log[0]})
+    return Table.of_log(log)

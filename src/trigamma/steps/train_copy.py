@@ -58,5 +58,4 @@ def run(
         raise InputError("training the model diverged; lower `training.learning_rate`")
     save_weights(model, trained)
     checkpoint.discard()
-    columns = {key: [row[key] for row in log] for key in log[0]}
-    return Table.of(columns, diverged=diverged, images=changes.size(clean))
+    return Table.of_log(log, diverged=diverged, images=changes.size(clean))

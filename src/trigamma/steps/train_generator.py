@@ -37,5 +37,4 @@ def run(
         return Table.skip(NO_GRADIENTS if len(images) else NO_IMAGES)
     state, log = attack.learn(model, images, seed)
     save_file({name: tensor.contiguous() for name, tensor in state.items()}, learned)
-    columns = {key: [row[key] for row in log] for key in log[0]}
-    return Table.of(columns, split=data.stem, images=len(images))
+    return Table.of_log(log, split=data.stem, images=len(images))

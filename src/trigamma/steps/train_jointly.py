@@ -56,5 +56,4 @@ def run(
     save_weights(model, trained)
     save_file(state(), learned)
     checkpoint.discard()
-    columns = {key: [row[key] for row in log] for key in log[0]}
-    return Table.of(columns, diverged=has_diverged(model, clean.pixels[:8]), images=len(clean))
+    return Table.of_log(log, diverged=has_diverged(model, clean.pixels[:8]), images=len(clean))
