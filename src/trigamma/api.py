@@ -20,7 +20,9 @@ from trigamma.data.dataset import Dataset, Labels, Pixels, same_labels
 from trigamma.data.forms.arrays import as_pixels
 from trigamma.errors import InputError
 from trigamma.models.classifier import Classifier
-from trigamma.preflight.behaviour import count_outputs
+from trigamma.preflight.behaviour import steady_scores
+
+_ATTACKS = TypeAdapter[Attack](AnyAttack)
 
 
 @dataclass(frozen=True)
@@ -67,15 +69,15 @@ def attack(
         raise InputError(f"there are {len(data.pixels)} images but {len(data)} labels")
     device = next(model.parameters(), torch.empty(0)).device
     means, stds = (np.atleast_1d(values).tolist() for values in (mean, std))
-    judge = Classifier(copy.deepcopy(model).float(), means, stds, data.labels.ndim == 2)
-    judge = judge.to(device).eval().requires_grad_(False)
-    count_outputs(judge, data[:2])
+    network = _for_evaluation(model, device)
+    judge = Classifier(network, means, stds, data.labels.ndim == 2).to(device).eval()
+    scores = steady_scores(judge, data)
     if not chosen.can_run(judge, data.pixels):
         raise InputError(f"{method} needs gradients, which the model does not give; try square")
     if obstacle := chosen.obstacle(judge, data.shape):
         raise InputError(obstacle.en)
 
-    pixels, predictions = data.pixels.copy(), judge.predict(data.pixels)
+    pixels, predictions = data.pixels.copy(), judge.decide(scores)
     correct = same_labels(predictions, data.labels)
     if not correct.any():
         raise InputError("no image is classified correctly; check `mean`, `std` and the labels")
@@ -88,12 +90,21 @@ def attack(
     return Result(pixels, predictions, correct, robust, pairs.budget, *costs)
 
 
+def _for_evaluation(model: torch.nn.Module, device: torch.device) -> torch.nn.Module:
+    """The model, or a copy where its mode, precision or device has to change."""
+    tensors = [t for t in (*model.parameters(), *model.buffers()) if t.is_floating_point()]
+    ready = all((t.dtype, t.device) == (torch.float32, device) for t in tensors)
+    if ready and not any(module.training for module in model.modules()):
+        return model
+    return copy.deepcopy(model).float()
+
+
 def _choose(given: dict[str, Any], effort: Effort) -> Attack:
     if workflow_only := given.keys() & {"samples", "usual_samples", "weight"}:
         raise InputError(f"`{workflow_only.pop()}` applies to the workflow only; remove it")
     context = {"effort": effort, "base": Path.cwd()}
     try:
-        chosen = TypeAdapter[Attack](AnyAttack).validate_python(given, context=context)
+        chosen = _ATTACKS.validate_python(given, context=context)
     except ValidationError as error:
         raise explain(error, given["method"]) from None
     if isinstance(chosen, LearnedAttack):

@@ -1,5 +1,7 @@
 """`trigamma.attack`, and the parts of the search that make it fast."""
 
+import copy
+
 import numpy as np
 import pytest
 import torch
@@ -9,7 +11,6 @@ import trigamma
 from tests.adversarial.toys import attack_of, labelled, pictures, small_cnn
 from trigamma.adversarial import cycles
 from trigamma.adversarial.craft import craft
-from trigamma.models.stems import phased, strided_stems
 from trigamma.scoring.checks import check_test
 from trigamma.tables import Table
 
@@ -33,6 +34,20 @@ def test_the_ensemble_reaches_the_optimum_of_a_linear_model(norm):
     assert 0.1 < result.resistance < 0.9
     assert model.training
     assert model[1].weight.requires_grad
+
+
+@pytest.mark.parametrize("method", ["fgsm", "pgd", "lrp"])
+@pytest.mark.parametrize("training", [False, True])
+def test_the_callers_model_is_left_as_it_is(method, training):
+    model, pixels = small_cnn(SHAPE, 3), pictures(6, SHAPE)
+    labels, network = model.predict(pixels), model.network.train(training).requires_grad_()
+    before, layers = copy.deepcopy(network.state_dict()), list(network.modules())
+    result = trigamma.attack(network, pixels, labels, method, mean=0.5, std=0.25, epsilon=0.2)
+    assert result.resistance < 1
+    torch.testing.assert_close(network.state_dict(), before, rtol=0, atol=0, check_stride=True)
+    assert list(network.modules()) == layers
+    assert all(layer.training == training for layer in layers)
+    assert all(p.requires_grad and p.grad is None for p in network.parameters())
 
 
 def test_misclassified_images_are_left_alone():
@@ -73,20 +88,6 @@ def test_leaving_cycles_saves_passes_and_loses_nothing(monkeypatch):
     assert (quick.resisted <= full.resisted).all()
     assert (quick.images == full.images).all((1, 2, 3)).mean() > 0.9
     assert quick.backward_passes < 0.8 * full.backward_passes
-
-
-@pytest.mark.parametrize(
-    ("kernel", "stride", "padding"),
-    [(4, 2, 1), (7, 2, 3), (3, 2, 0), (4, 4, 0), (2, 3, 1), ((5, 2), 2, (2, 0))],
-)
-def test_a_gradient_by_phases_is_the_gradient(kernel, stride, padding):
-    torch.manual_seed(0)
-    layer = nn.Conv2d(3, 5, kernel, stride, padding).requires_grad_(False)
-    x = torch.randn(2, 3, 13, 10, requires_grad=True)
-    expected = torch.autograd.grad(layer(x).square().sum(), x)
-    assert strided_stems(layer) == [layer]
-    with phased([layer]):
-        torch.testing.assert_close(torch.autograd.grad(layer(x).square().sum(), x), expected)
 
 
 @pytest.mark.parametrize(("weak", "check"), [("fgsm", "one_step"), ("square", "gradient_free")])

@@ -1,9 +1,13 @@
+import copy
+
 import pytest
 import torch
 from torch import nn
 
 from trigamma.models.classifier import Classifier
-from trigamma.models.fast import accelerate, attempt, channels_last
+from trigamma.models.fast import accelerate, trainable
+from trigamma.models.stems import Stem
+from trigamma.models.winograd import Winograd
 
 
 def scores_and_gradient(model, inputs):
@@ -16,7 +20,7 @@ def test_a_model_that_calls_view_takes_every_speed_up(build, pixels, inputs):
     model = Classifier(nn.Sequential(build(), nn.Softmax(1))).eval()
     before = {key: value.clone() for key, value in model.state_dict().items()}
     fast = accelerate(model, pixels)
-    assert fast.changes == ["frozen", "fold_batch_norm", "channels_last"]
+    assert fast.changes == ["fold_batch_norm", "channels_last", "pool_first", "quick_convolutions"]
     torch.testing.assert_close(
         scores_and_gradient(fast.model, inputs), scores_and_gradient(model, inputs)
     )
@@ -35,7 +39,8 @@ class SteepNorm(nn.BatchNorm2d):
 def test_a_change_that_keeps_scores_but_not_gradients_is_dropped(build, pixels):
     network = build()
     network.features[1] = SteepNorm(4)
-    assert accelerate(Classifier(network).eval(), pixels).changes == ["frozen", "channels_last"]
+    changes = accelerate(Classifier(network).eval(), pixels).changes
+    assert changes == ["channels_last", "pool_first", "quick_convolutions"]
 
 
 class Branching(nn.Module):
@@ -63,12 +68,43 @@ def test_a_model_without_gradients_is_accelerated_too(end, build, pixels):
     torch.testing.assert_close(fast.model.score(pixels), model.score(pixels))
 
 
-def test_an_attempt_can_be_trained_without_touching_the_original(build, inputs):
+def test_a_faster_copy_can_be_trained_without_touching_the_original(build, pixels, inputs):
     model = Classifier(build()).eval()
     expected = model(255 * inputs).detach()
-    changed = attempt(channels_last, model, 255 * inputs, expected).train()
+    changed = trainable(model, pixels).train()
     changed(255 * inputs).square().sum().backward()
     for parameter in changed.parameters():
         parameter.data -= parameter.grad
     assert torch.equal(model(255 * inputs), expected)
     assert all(parameter.grad is None for parameter in model.parameters())
+
+
+def assert_is_the_convolution(kind, layer, *shape):
+    """Against torch's own in double precision, with an activation in place behind it."""
+    x = torch.randn(shape[0], layer.in_channels, *shape[1:], requires_grad=True)
+    exact = copy.deepcopy(layer).double()(x.double())
+    slope = torch.randn_like(exact)
+    assert kind.suits(layer)
+    found = kind(layer.requires_grad_(False))(x, layer.weight, layer.bias)
+    assert type(found.grad_fn).__name__.startswith("_"), "torch's kernel ran instead"
+    pairs = [(y, torch.autograd.grad(y.mul_(2), x, slope.to(y))[0]) for y in (found, exact)]
+    torch.testing.assert_close(*pairs, rtol=0, atol=1e-4, check_dtype=False)
+
+
+@pytest.mark.parametrize(
+    ("kernel", "stride", "padding"),
+    [
+        *[(4, 2, 1), (7, 2, 3), (3, 2, 0), (4, 4, 0), (2, 3, 1), ((5, 2), 2, (2, 0))],
+        *[(3, 1, 1), (5, 1, 0), (1, 1, 2), ((2, 5), 1, (0, 3))],
+    ],
+)
+def test_a_stem_is_the_convolution(kernel, stride, padding):
+    torch.manual_seed(0)
+    assert_is_the_convolution(Stem, nn.Conv2d(3, 5, kernel, stride, padding), 2, 13, 10)
+
+
+@pytest.mark.parametrize("shape", [(3, 8, 8), (3, 7, 7), (1, 14, 9), (12, 4, 3), (1, 3, 50)])
+@pytest.mark.parametrize("bias", [True, False])
+def test_winograd_is_the_convolution(shape, bias):
+    torch.manual_seed(0)
+    assert_is_the_convolution(Winograd, nn.Conv2d(128, 130, 3, padding=1, bias=bias), *shape)

@@ -17,8 +17,11 @@ from trigamma.adversarial.search import Search
 from trigamma.data.dataset import Dataset, Labels, Pixels
 from trigamma.models.classifier import Classifier
 from trigamma.models.fast import Accelerated, accelerate
+from trigamma.models.hardware import pixel_batch
 from trigamma.models.tensors import to_pixels
 from trigamma.randomness import stream
+
+FEW_PASSES = 48
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,14 @@ class Pairs:
     forward_passes: int
     backward_passes: int
     seconds: float
+
+
+def searched_with(model: Classifier, examples: Pixels, attack: Attack, seeds: int) -> Accelerated:
+    """A faster copy, or the model itself for an attack too brief to repay making one."""
+    passes = attack.passes(classes=2) if attack.tier <= 2 else None
+    if passes and passes * seeds < FEW_PASSES:
+        return Accelerated(model, pixel_batch(examples.shape[1:], model.device), [])
+    return accelerate(model, examples)
 
 
 def craft(
@@ -55,7 +66,7 @@ def craft(
     columns: list[dict[str, NDArray[np.generic]]] = []
     forward = backward = 0
     for part in groups(model, seeds.shape, len(seeds)):
-        fast = fast or accelerate(model, seeds.pixels)
+        fast = fast or searched_with(model, seeds.pixels, attack, len(seeds))
         streams = [stream(seed, name, sample) for sample in ids[part]]
         search = Search(fast, seeds[part], ball_of(budget, seeds.shape), streams, learned)
         attack.run(search)

@@ -15,6 +15,7 @@ from torch.overrides import TorchFunctionMode
 
 from trigamma.adversarial.relevance_rules import Convolution, Epsilon, unchanged
 from trigamma.models.classifier import Classifier
+from trigamma.models.speedups import plain_convolutions
 from trigamma.phrases import Phrase
 
 Node = Any
@@ -60,7 +61,7 @@ class Explained:
 
     def __init__(self, model: Classifier, levels: Tensor) -> None:
         self.inputs = model.normalise(levels.detach()).requires_grad_()
-        with torch.enable_grad(), _Recorder() as self._seen:
+        with torch.enable_grad(), plain_convolutions(model), _Recorder() as self._seen:
             self.scores = model.logits(self.inputs)
         if self.scores.grad_fn is None:
             raise NotCoveredError(Phrase("a model without gradients", "不提供梯度的模型"))

@@ -17,7 +17,6 @@ from trigamma.models import task
 from trigamma.models.classifier import Classifier
 from trigamma.models.fast import Accelerated
 from trigamma.models.hardware import in_batches
-from trigamma.models.stems import phased, strided_stems
 from trigamma.models.tensors import to_tensor
 
 MARGIN = 1e-3
@@ -104,7 +103,6 @@ class Search:
         self.columns: dict[str, NDArray[np.generic]] = {}
         """Further results to store with each pair: a value or an 8-bit image for each sample."""
         self._streams = streams
-        self._stems = strided_stems(self.model)
         self._scale = 1 / (255 * self.model.std)
         self._shift = -self.model.mean / self.model.std
 
@@ -211,8 +209,7 @@ class Search:
                 gradient[part] = 0
             return batch.detach()
 
-        with phased(self._stems):
-            scores = self._batched(images, differentiate)
+        scores = self._batched(images, differentiate)
         if not (finite := gradient.sum((1, 2, 3)).isfinite()).all():
             self.nonfinite[rows.sample[~finite]] = True
             gradient.nan_to_num_(0, 0, 0)

@@ -14,7 +14,7 @@ from trigamma.coverage.structure import Site, parse
 from trigamma.data.dataset import Pixels
 from trigamma.models.classifier import Classifier
 from trigamma.models.dense import DenseReader
-from trigamma.models.fast import Accelerated, accelerate
+from trigamma.models.fast import SAME_LAYERS, Accelerated, accelerate
 from trigamma.models.hardware import pixel_batch
 from trigamma.models.tensors import to_tensor
 
@@ -54,7 +54,7 @@ class Probe:
         self.batch_size = self.fast.batch_size
         # A faster copy is checked by its class scores, which boxes and masks are not.
         if not isinstance(model.reader, DenseReader):
-            fast = accelerate(model, examples)
+            fast = accelerate(model, examples, SAME_LAYERS)
             if (sites := parse(fast.model, example).sites) == self.structure.sites:
                 self.fast, self._taps = fast, sites
                 self.batch_size = FORWARD_BATCHES * fast.batch_size

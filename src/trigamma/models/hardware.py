@@ -70,7 +70,7 @@ def gradient_batch(bytes_per_image: int, weight_bytes: int, device: torch.device
         room = torch.cuda.get_device_properties(device).total_memory // 8
         return max(1, min(4096, room // bytes_per_image))
     # Large weights are read once a batch whatever its size, so they call for a larger one.
-    return max(1, min(512, max(CACHE_BYTES, 2 * weight_bytes) // bytes_per_image))
+    return max(1, min(512, max(CACHE_BYTES, 3 * weight_bytes) // bytes_per_image))
 
 
 def pixel_batch(shape: Sequence[int], device: torch.device) -> int:

@@ -8,8 +8,7 @@ from torch import Tensor, nn
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from trigamma.models import task
-from trigamma.models.fast import attempt, channels_last
-from trigamma.models.tensors import to_tensor
+from trigamma.models.fast import trainable
 from trigamma.poisoning.poison import Access
 from trigamma.training.layers import unfreeze
 
@@ -19,11 +18,7 @@ class Learner:
 
     def __init__(self, access: Access) -> None:
         examples = access.data.pixels[:2]
-        levels = to_tensor(examples, access.model.device).float()
-        with torch.no_grad():
-            expected = access.model(levels)
-        model = attempt(channels_last, access.model, levels, expected)
-        self.model = model or copy.deepcopy(access.model)
+        self.model = trainable(copy.deepcopy(access.model), examples)
         unfreeze(self.model, access.recipe, examples)
         self.model.eval()
         for module in self.model.modules():

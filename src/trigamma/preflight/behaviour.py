@@ -4,6 +4,7 @@ import time
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 
 from trigamma.data.dataset import Dataset
 from trigamma.errors import InputError
@@ -18,28 +19,43 @@ NOISE = 1e-3
 
 def count_outputs(model: Classifier, examples: Dataset) -> int:
     """The number of classes, once the model is seen to give each image one fixed answer."""
+    scores = steady_scores(model, examples)
+    _check_repeats(model, examples, scores)
+    return scores.shape[1]
+
+
+def steady_scores(model: Classifier, examples: Dataset) -> NDArray[np.float32]:
+    """The images' scores, if the first has the same ones when it is shown again, alone."""
     height, width, channels = examples.shape
     try:
-        first, second = model.score(examples.pixels), model.score(examples.pixels)
-        alone = model.score(examples.pixels[:1])
+        scores, alone = model.score(examples.pixels), model.score(examples.pixels[:1])
+    except torch.OutOfMemoryError:
+        raise
     except (RuntimeError, AssertionError) as error:
         raise InputError(
             f"the model does not take {channels}×{height}×{width} images: {error}\n"
             "Check `model.input_size`, `model.arguments`, and that `mean` has a value a channel."
         ) from error
-    tolerance = NOISE * np.abs(first).max()
-    if np.abs(first - second).max() > tolerance:
+    if _differ(scores[:1], alone):
+        _check_repeats(model, examples[:1], alone)
+        raise InputError(
+            "the model's output for an image depends on the others in its batch, so no verdict on "
+            "it could be replayed. Batch norm needs running statistics in evaluation mode"
+        )
+    return scores
+
+
+def _check_repeats(model: Classifier, examples: Dataset, scores: NDArray[np.float32]) -> None:
+    if _differ(scores, model.score(examples.pixels)):
         raise InputError(
             "the model gives different outputs for the same image, so no verdict on it could be "
             "replayed. Turn off its randomness in evaluation mode: `F.dropout(x)` needs "
             "`training=self.training`"
         )
-    if np.abs(first[:1] - alone).max() > tolerance:
-        raise InputError(
-            "the model's output for an image depends on the others in its batch, so no verdict on "
-            "it could be replayed. Batch norm needs running statistics in evaluation mode"
-        )
-    return first.shape[1]
+
+
+def _differ(first: NDArray[np.float32], second: NDArray[np.float32]) -> bool:
+    return bool(np.abs(first - second).max() > NOISE * np.abs(first).max())
 
 
 def gradient_health(model: Classifier, examples: Dataset) -> dict[str, int] | None:

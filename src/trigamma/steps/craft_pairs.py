@@ -10,11 +10,10 @@ from safetensors.torch import load_file
 
 from trigamma.adversarial.attack import AnyAttack, Attack
 from trigamma.adversarial.blocks import groups
-from trigamma.adversarial.craft import Pairs, craft
+from trigamma.adversarial.craft import Pairs, craft, searched_with
 from trigamma.data import png
 from trigamma.data.dataset import Dataset
 from trigamma.data.distances import distances, norms
-from trigamma.models.fast import accelerate
 from trigamma.steps.attacked import NO_GRADIENTS, seeds_of
 from trigamma.steps.progress import Progress
 from trigamma.steps.stored import open_data
@@ -54,7 +53,7 @@ def run(
         yield Table.of({"sample_id": chosen["sample_id"][:0]}, **facts)
     progress = Progress(sum(part.stop - part.start for part in parts), "seeds")
     state = load_file(learned, str(model.device)) if learned else None
-    fast = accelerate(model, data.pixels)
+    fast = searched_with(model, data.pixels, attack, len(chosen))
     prepared = partial(craft, model, seed=seed, name=name, learned=state, fast=fast)
     changed = shards > 1  # The scores check a whole attack again.
     for part in map(chosen.part, parts):

@@ -11,7 +11,7 @@ from torch import Tensor
 from trigamma.data.dataset import Dataset, Pixels
 from trigamma.models import task
 from trigamma.models.classifier import Classifier
-from trigamma.models.fast import attempt, channels_last
+from trigamma.models.fast import trainable
 from trigamma.models.hardware import pixel_batch
 from trigamma.models.tensors import to_tensor
 from trigamma.randomness import stream
@@ -59,7 +59,7 @@ def train(
     changes = changes or Changes.none(data)
     seed = int(rng.integers(2**63))
     own = recipe.function and objective is cross_entropy
-    model = model.eval() if own else _in_fastest_layout(model.eval(), data)
+    model = model.eval() if own else trainable(model, data.pixels)
     kept = None
     if recipe.frozen == "features" and objective is cross_entropy and not own:
         kept = _on_kept_features(model, data, changes, recipe)
@@ -198,10 +198,3 @@ def _smoothed_loss(scores: Tensor, labels: Tensor, recipe: Recipe) -> Tensor:
     else:
         even = -scores.log_softmax(1).mean()
     return torch.lerp(loss, even, recipe.label_smoothing)
-
-
-def _in_fastest_layout(model: Classifier, data: Dataset) -> Classifier:
-    levels = to_tensor(data.pixels[:2], model.device).float()
-    with torch.no_grad():
-        expected = model(levels)
-    return attempt(channels_last, model, levels, expected) or model
