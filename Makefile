@@ -25,7 +25,7 @@ deployment: .venv/.installed-dev
 	$(BIN)/pytest -q -rs deployment
 
 benchmark: .venv/.installed-benchmark
-	$(BIN)/python -m benchmarks.$(or $(ONLY),methods) --reference $(or $(REFERENCE),$(error give REFERENCE=DIR))
+	$(BIN)/python -m benchmarks $(ONLY:%=--only %) --reference $(or $(REFERENCE),$(error give REFERENCE=DIR))
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

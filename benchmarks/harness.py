@@ -24,7 +24,7 @@ def options(description: str) -> argparse.ArgumentParser:
     """The options of every benchmark."""
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--reference", type=lambda path: Path(path).resolve(), required=True)
-    parser.add_argument("--threads", type=int, default=2)
+    parser.add_argument("--threads", type=int, default=1)
     return parser
 
 
@@ -35,7 +35,8 @@ def begin(threads: int) -> None:
     print(f"{machine['cpu']}, {threads} threads, torch {torch.__version__}\n", flush=True)
 
 
-def _processor_time() -> float:
+def processor_time() -> float:
+    """Of this process, and of the children that it has waited for."""
     return time.process_time() + sum(os.times()[2:4])
 
 
@@ -44,7 +45,7 @@ def timed(work: Callable[[], T], repeats: int = 1) -> tuple[float, T]:
 
     One thread is timed by processor time, its children's too, which other work disturbs least.
     """
-    seconds, clock = [], _processor_time if torch.get_num_threads() == 1 else time.perf_counter
+    seconds, clock = [], processor_time if torch.get_num_threads() == 1 else time.perf_counter
     for _ in range(repeats):
         began = clock()
         result = work()
@@ -55,9 +56,9 @@ def timed(work: Callable[[], T], repeats: int = 1) -> tuple[float, T]:
 class Plain(torch.nn.Module):
     """A model as a peer's user would wrap it: pixels in [0, 1], and passes counted."""
 
-    def __init__(self, model: Classifier) -> None:
+    def __init__(self, model: Classifier, classes: int = 10) -> None:
         super().__init__()
-        self.model = model
+        self.model, self.classes = model, classes
         self.passes = 0
         self.eval()
 

@@ -1,217 +1,161 @@
-"""Each attack that a peer has, through `trigamma.attack`, beside the fastest peer with that method.
+"""Every attack, through `trigamma.attack` and through the workflow, beside its fastest peer.
 
-Both sides have the same budget and the same most steps. An image counts as fooled only if, once
-saved, it is misclassified and within the budget.
+Both sides have trigamma's default budget and most steps. An image counts as fooled only if, once
+saved, it is misclassified and within the budget. Both do the same work around the attack: a call
+finds the correct images and judges the results; a job loads the model, judges and writes PNGs.
 """
 
-import foolbox
+import tempfile
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
 import numpy as np
+import pandas as pd
 import torch
-import torchattacks
-from art.attacks import evasion
-from art.estimators.classification import PyTorchClassifier
-from pyautoattack.autopgd_base import APGDAttack
 
 import trigamma
-from benchmarks import example, harness, reference
-from trigamma.adversarial.budget import SLACK, default_epsilon
+from benchmarks import harness, peers, reference, workflow
+from benchmarks.subjects import SUBJECTS
+from trigamma import layout
+from trigamma.adversarial.attack import Attack, LearnedAttack, QueryAttack
 from trigamma.config.model import ModelSource
-from trigamma.data.distances import norms
+from trigamma.data import png
 from trigamma.models.load import load_classifier
-from trigamma.training.recipe import Recipe
-from trigamma.training.trainer import train
+from trigamma.tables import Table
 
-attacks = foolbox.attacks
-STEPS, QUERIES = 10, 100
-
-
-def with_foolbox(attack):
-    def run(model, x, y, epsilon):
-        return attack(foolbox.PyTorchModel(model, (0, 1), "cpu"), x, y, epsilons=epsilon)[1]
-
-    return run
+REPEATED_BELOW = 0.5
+"""Seconds. A shorter run is made three times, and the best counts."""
 
 
-def with_torchattacks(kind, **settings):
-    def run(model, x, y, epsilon):
-        given = {
-            key: value(epsilon) if callable(value) else value for key, value in settings.items()
-        }
-        return kind(model, **given)(x, y)
-
-    return run
+def best_of(work):
+    seconds, result = harness.timed(work)
+    return harness.timed(work, 3) if seconds < REPEATED_BELOW else (seconds, result)
 
 
-def with_art(kind, **settings):
-    def run(model, x, y, epsilon):
-        shape, classes = x.shape[1:], model(x[:1]).shape[1]
-        loss = torch.nn.CrossEntropyLoss()
-        wrapped = PyTorchClassifier(
-            model, loss, shape, classes, clip_values=(0, 1), device_type="cpu"
-        )
-        given = {
-            key: value(epsilon) if callable(value) else value for key, value in settings.items()
-        }
-        return torch.tensor(
-            kind(wrapped, batch_size=len(x), **given).generate(x.numpy(), y.numpy())
-        )
-
-    return run
+def attack_of(method):
+    return Attack.named(method)(method=method)
 
 
-def with_autoattack(model, x, y, epsilon):
-    return APGDAttack(model, n_iter=STEPS, eps=epsilon, seed=0, device="cpu").perturb(x, y)
+def share_of(method, count):
+    """Attacks that make thousands of passes an image, on either side, get a quarter of them."""
+    hungry = isinstance(attack_of(method), QueryAttack) or method in peers.RIVALS
+    return -(-count // 4) if hungry else count
 
 
-def whole(epsilon):
-    return epsilon
+class Bench:
+    """One model, ready to be attacked by either side."""
 
+    def __init__(self, name, folder, scratch):
+        self.name, self.subject, self.scratch = name, SUBJECTS[name], scratch
+        self.section, data = self.subject.prepare(folder, scratch)
+        self.loading, self.model = harness.timed(self._load, 2)
+        self.seeds = reference.correct(self.model, data[: 2 * self.subject.counts["many"]])
+        self.plain = harness.Plain(self.model, self.model.score(data.pixels[:1]).shape[1])
 
-def share(divisor):
-    return lambda epsilon: epsilon / divisor
+    def _load(self):
+        return load_classifier(ModelSource.model_validate(self.section), torch.device("cpu"))
 
-
-# Method: its norm, our settings, and its peers.
-METHODS = {
-    "uniform": (
-        "linf",
-        {"draws": STEPS},
-        {"Foolbox": with_foolbox(attacks.LinfRepeatedAdditiveUniformNoiseAttack(repeats=STEPS))},
-    ),
-    "fgsm": (
-        "linf",
-        {},
-        {
-            "torchattacks": with_torchattacks(torchattacks.FGSM, eps=whole),
-            "Foolbox": with_foolbox(attacks.FGSM()),
-            "ART": with_art(evasion.FastGradientMethod, eps=whole),
-        },
-    ),
-    "pgd": (
-        "linf",
-        {"steps": STEPS},
-        {
-            "torchattacks": with_torchattacks(
-                torchattacks.PGD, eps=whole, alpha=share(4), steps=STEPS
-            ),
-            "Foolbox": with_foolbox(attacks.LinfPGD(rel_stepsize=0.25, steps=STEPS)),
-        },
-    ),
-    "momentum": (
-        "linf",
-        {"steps": STEPS},
-        {
-            "torchattacks": with_torchattacks(
-                torchattacks.MIFGSM, eps=whole, alpha=share(STEPS), steps=STEPS
+    def through_workflow(self, methods, count, threads):
+        """The seeds in the order of the run, and each method's seconds."""
+        folder = Path(tempfile.mkdtemp(dir=self.scratch))
+        np.savez(folder / "test.npz", x=self.seeds.pixels[:count], y=self.seeds.labels[:count])
+        attacks = {m: {"method": m, "samples": share_of(m, count)} for m in methods}
+        config = {"model": self.section, "data": {"test": "test.npz"}, "threads": threads}
+        config["adversarial"] = {"samples": "all", "curve": False, "attacks": attacks}
+        config |= workflow.ATTACKS_ONLY
+        workflow.wall_time(workflow.command(folder, config, "--cores", str(threads)), folder)
+        seconds = {
+            method: sum(
+                workflow.processor_seconds(table)
+                for pattern in (layout.GENERATOR_LOG, layout.PAIRS)
+                for table in (folder / "out").glob(pattern.format(name=method))
             )
-        },
-    ),
-    "apgd": (
-        "linf",
-        {"steps": STEPS},
-        {
-            "AutoAttack": with_autoattack,
-            "torchattacks": with_torchattacks(torchattacks.APGD, eps=whole, steps=STEPS),
-        },
-    ),
-    "square": (
-        "linf",
-        {"queries": QUERIES},
-        {
-            "torchattacks": with_torchattacks(
-                torchattacks.Square, eps=whole, n_queries=QUERIES, p_init=0.3
-            )
-        },
-    ),
-    "deepfool": (
-        "l2",
-        {"steps": STEPS},
-        {"Foolbox": with_foolbox(attacks.L2DeepFoolAttack(steps=STEPS))},
-    ),
-    "ddn": (
-        "l2",
-        {"steps": 3 * STEPS},
-        {"Foolbox": with_foolbox(attacks.DDNAttack(steps=3 * STEPS))},
-    ),
-}
+            for method in methods
+        }
+        return self.seeds[Table.read(folder / "out" / layout.SEEDS)["sample_id"]], seconds
+
+    def through_api(self, method, seeds):
+        """Seconds, and images fooled."""
+        mean, std = (values.flatten().tolist() for values in (self.model.mean, self.model.std))
+        given = self.model.network, *harness.as_floats(seeds), method
+        seconds, result = best_of(lambda: trigamma.attack(*given, mean=mean, std=std))
+        return seconds, int((~result.robust).sum())
+
+    def through_peer(self, peer, method, seeds):
+        """The seconds of a call and of a job, and images fooled."""
+        attack = attack_of(method)
+
+        def work():
+            images = peers.run(peer, attack, self.plain, seeds, self.subject.batch)
+            return images, peers.fooled(attack, self.model, seeds, images)
+
+        seconds, (images, fooled) = best_of(work)
+        finding = best_of(lambda: self.model.predict(seeds.pixels))[0]
+        writing = best_of(lambda: png.to_column(images))[0]
+        return finding + seconds, self.loading + seconds + writing, fooled
+
+    def fastest(self, method):
+        """The name of the peer that is quickest on few images, and the peer."""
+        known, seconds = (peers.PEERS | peers.RIVALS)[method], {}
+        seeds = self.seeds[: share_of(method, self.subject.counts["few"])]
+        for name, peer in known.items() if len(known) > 1 else ():
+            # Foolbox's HopSkipJump gives up on a batch if it finds no start for one image.
+            with suppress(ValueError):
+                seconds[name] = self.through_peer(peer, method, seeds)[0]
+        name = min(seconds or known, key=lambda name: seconds.get(name, 0))
+        return name, known[name]
 
 
-def small_cnn(_folder):
-    model, data = example.untrained(0), example.split("train")
-    return train(model, data, Recipe(epochs=2), np.random.default_rng(0))[0], example.split("test")
+def compare(bench, method, seeds, job, rival):
+    row = {"Model": bench.name, "Method": method, "Images": len(seeds), "Job, s": job}
+    if not isinstance(attack_of(method), LearnedAttack):
+        row["Call, s"], row["Fooled"] = bench.through_api(method, seeds)
+    if rival:
+        call, whole, fooled = bench.through_peer(rival[1], method, seeds)
+        row |= {"Peer": rival[0], "Its call, s": call, "It fooled": fooled}
+        row |= {"API ×": call / row["Call, s"], "Workflow ×": whole / job}
+    return row
 
 
-def resnet20(folder):
-    data = reference.load_data(folder, "cifar10_test")
-    return reference.load_model(folder, "resnet20-12fca82f.th"), data[1000:]
-
-
-def published(architecture):
-    def load(folder):
-        model = load_classifier(ModelSource(architecture=architecture), torch.device("cpu"))
-        return model, reference.load_data(folder, "imagenet_photos")
-
-    return load
-
-
-# Model: how to get it, few and many images, and the batch that peers get.
-MODELS = {
-    "cnn": (small_cnn, (32, 512), 128),
-    "resnet20": (resnet20, (8, 64), 32),
-    "resnet18": (published("timm:resnet18.a1_in1k"), (4, 32), 8),
-    "vit": (published("hf:google/vit-base-patch16-224"), (2, 8), 4),
-}
-
-
-def compare(method, model, seeds, batch):
-    norm, settings, peers = METHODS[method]
-    epsilon, (x, y) = default_epsilon(norm, seeds.shape), harness.as_floats(seeds)
-
-    def fooled(images):
-        within = norms(seeds.pixels, images)[norm] <= epsilon + SLACK
-        return int((within & (model.predict(images) != seeds.labels)).sum())
-
-    def run(peer):
-        # Finding the correct images, and judging the saved ones, is part of the work on both sides.
-        model.predict(seeds.pixels)
-        parts = zip(x.split(batch), y.split(batch), strict=True)
-        images = torch.cat([peer(harness.Plain(model), *part, epsilon) for part in parts])
-        return fooled(harness.saved(images))
-
-    statistics = {"mean": model.mean.flatten().tolist(), "std": model.std.flatten().tolist()}
-    given = statistics | settings | {"norm": norm}
-    seconds, result = harness.timed(lambda: trigamma.attack(model.network, x, y, method, **given))
-    timings = {name: harness.timed(lambda peer=peer: run(peer)) for name, peer in peers.items()}
-    fastest = min(timings, key=lambda name: timings[name][0])
-    return {
-        "Method": method,
-        "Fastest peer": fastest,
-        "Seconds": f"{timings[fastest][0]:.2f} / {seconds:.2f}",
-        "Fooled": f"{timings[fastest][1]} / {(~result.robust).sum()}",
-        "Speed-up": timings[fastest][0] / seconds,
-    }
+def summarise(rows):
+    table = pd.DataFrame(rows).dropna(subset="Peer")
+    for interface in ("API ×", "Workflow ×"):
+        cells = table.pivot(index="Method", columns=["Model", "Size"], values=interface)
+        print(cells.reindex(table["Method"].unique()).to_markdown(floatfmt=".1f"))
+        alike = table.loc[table["Method"].isin(peers.PEERS), interface]
+        print(
+            f"\n{interface}: geometric mean {harness.geometric_mean(alike):.2f}, and below 1 in "
+            f"{(alike < 1).sum()} of {len(alike)} cases, at worst {alike.min():.2f}\n"
+        )
 
 
 def main():
     parser = harness.options(__doc__)
-    parser.add_argument("--models", nargs="+", choices=MODELS, default=list(MODELS))
-    parser.add_argument("--methods", nargs="+", choices=METHODS, default=list(METHODS))
+    parser.add_argument("--models", nargs="+", choices=SUBJECTS, default=list(SUBJECTS))
+    parser.add_argument("--methods", nargs="+", choices=Attack.names(), default=Attack.names())
     parser.add_argument("--sizes", nargs="+", choices=["few", "many"], default=["few", "many"])
+    parser.add_argument("--csv", type=Path, help="where to write every row")
     options = parser.parse_args()
     harness.begin(options.threads)
-    ratios = []
-    for name in options.models:
-        load, counts, batch = MODELS[name]
-        model, data = load(options.reference)
-        # Imports and kernel set-up that happen once must not be charged to whoever runs first.
-        compare("fgsm", model, reference.correct(model, data[:3]), batch)
-        for count in (counts[size == "many"] for size in options.sizes):
-            seeds = reference.correct(model, data[: 2 * count])[:count]
-            rows = [compare(method, model, seeds, batch) for method in options.methods]
-            print(f"{name}, {len(seeds)} images. Each pair is the peer's, then trigamma's.\n")
-            harness.show(rows)
-            ratios += [row["Speed-up"] for row in rows]
-    print(f"Geometric mean: {harness.geometric_mean(ratios):.1f}×, at worst {min(ratios):.2f}×")
+    rows = []
+    with tempfile.TemporaryDirectory() as scratch:
+        bench_of = cache(lambda name: Bench(name, options.reference, Path(scratch)))
+        fastest = cache(lambda name, method: bench_of(name).fastest(method))
+        for bench, size in ((bench_of(m), size) for m in options.models for size in options.sizes):
+            count, first = bench.subject.counts[size], len(rows)
+            seeds, jobs = bench.through_workflow(options.methods, count, options.threads)
+            for method in options.methods:
+                if attack_of(method).obstacle(bench.model, seeds.shape):
+                    continue
+                has_peer = method in peers.PEERS | peers.RIVALS
+                rival = fastest(bench.subject.raced_on, method) if has_peer else None
+                part = seeds[: share_of(method, count)]
+                rows.append(compare(bench, method, part, jobs[method], rival) | {"Size": size})
+            harness.show(rows[first:])
+            if options.csv:
+                pd.DataFrame(rows).to_csv(options.csv, index=False)
+    summarise(rows)
 
 
 if __name__ == "__main__":

@@ -7,14 +7,12 @@ C&W and DDN go on to shorten a change that already succeeds, where trigamma's st
 
 from operator import itemgetter
 
-import foolbox
 import numpy as np
-import torch
 import torchattacks
 from art.attacks import evasion
-from art.estimators.classification import PyTorchClassifier
+from foolbox import attacks
 
-from benchmarks import harness, reference
+from benchmarks import harness, peers, reference
 from trigamma.adversarial.attack import Attack
 from trigamma.adversarial.craft import craft
 from trigamma.data.distances import norms
@@ -23,47 +21,35 @@ EPSILON = 0.5
 BATCHES = (16, 4, 64)
 
 
-def with_foolbox(attack):
-    def run(model, x, y):
-        wrapped = foolbox.PyTorchModel(model, bounds=(0, 1), device="cpu")
-        return attack(wrapped, x, y, epsilons=EPSILON)[1]
-
-    return run
+def foolbox(attack):
+    return peers.foolbox(lambda *_: attack)
 
 
-def with_torchattacks(kind):
-    return lambda model, x, y: kind(model)(x, y)
+def torchattack(kind):
+    return peers.torchattack(lambda _ours, _epsilon, model: kind(model))
 
 
-def with_art(kind, **settings):
-    def run(model, x, y):
-        loss = torch.nn.CrossEntropyLoss()
-        wrapped = PyTorchClassifier(
-            model, loss, x.shape[1:], 10, clip_values=(0, 1), device_type="cpu"
-        )
-        attack = kind(wrapped, batch_size=len(x), verbose=False, **settings)
-        return attack.generate(x.numpy(), y.numpy())
-
-    return run
+def art(kind, **settings):
+    return peers.art(lambda _ours, _epsilon, model: kind(model, verbose=False, **settings))
 
 
 # Foolbox's and ART's defaults for C&W take minutes to hours. Cutting them favours the peer.
 PEERS = {
     "deepfool": {
-        "Foolbox (50 steps, 10 classes)": with_foolbox(foolbox.attacks.L2DeepFoolAttack()),
-        "torchattacks (50 steps)": with_torchattacks(torchattacks.DeepFool),
-        "ART (10 classes; 10 steps, not 100)": with_art(evasion.DeepFool, max_iter=10),
+        "Foolbox (50 steps, 10 classes)": foolbox(attacks.L2DeepFoolAttack()),
+        "torchattacks (50 steps)": torchattack(torchattacks.DeepFool),
+        "ART (10 classes; 10 steps, not 100)": art(evasion.DeepFool, max_iter=10),
     },
     "carlini_wagner": {
-        "Foolbox (c = 1; 1 × 50 steps, not 9 × 10,000)": with_foolbox(
-            foolbox.attacks.L2CarliniWagnerAttack(1, steps=50, initial_const=1)
+        "Foolbox (c = 1; 1 × 50 steps, not 9 × 10,000)": foolbox(
+            attacks.L2CarliniWagnerAttack(1, steps=50, initial_const=1)
         ),
-        "torchattacks (c = 1, 50 steps)": with_torchattacks(torchattacks.CW),
-        "ART (c = 1; 1 × 10 steps, not 10 × 10)": with_art(
+        "torchattacks (c = 1, 50 steps)": torchattack(torchattacks.CW),
+        "ART (c = 1; 1 × 10 steps, not 10 × 10)": art(
             evasion.CarliniL2Method, binary_search_steps=1, initial_const=1.0
         ),
     },
-    "ddn": {"Foolbox (100 steps)": with_foolbox(foolbox.attacks.DDNAttack())},
+    "ddn": {"Foolbox (100 steps)": foolbox(attacks.DDNAttack())},
 }
 
 
@@ -78,22 +64,19 @@ def describe(model, seeds, images, seconds, passes):
     }
 
 
-def run_peer(peer, model, seeds, batch):
-    plain, (x, y) = harness.Plain(model), harness.as_floats(seeds)
-    parts = list(zip(x.split(batch), y.split(batch), strict=True))
-    seconds, results = harness.timed(lambda: [peer(plain, *part) for part in parts])
-    images = np.concatenate([harness.saved(result) for result in results])
-    return describe(model, seeds, images, seconds, plain.passes) | {"Batch": batch}
-
-
 def compare(method, model, seeds):
     attack = Attack.named(method)(method=method, norm="l2", epsilon=EPSILON)
+
+    def run_peer(name, batch):
+        plain, peer = harness.Plain(model), PEERS[method][name]
+        seconds, images = harness.timed(lambda: peers.run(peer, attack, plain, seeds, batch))
+        return describe(model, seeds, images, seconds, plain.passes) | {"Batch": batch}
+
     seconds, pairs = harness.timed(lambda: craft(model, seeds, attack))
     passes = pairs.forward_passes + pairs.backward_passes
-    peers = PEERS[method]
-    results = {name: run_peer(peer, model, seeds, BATCHES[0]) for name, peer in peers.items()}
+    results = {name: run_peer(name, BATCHES[0]) for name in PEERS[method]}
     fastest = min(results, key=lambda name: results[name]["Seconds"])
-    others = [run_peer(peers[fastest], model, seeds, batch) for batch in BATCHES[1:]]
+    others = [run_peer(fastest, batch) for batch in BATCHES[1:]]
     results[fastest] = min(results[fastest], *others, key=itemgetter("Seconds"))
     results["trigamma"] = describe(model, seeds, pairs.images, seconds, passes)
     harness.show([{method: name, **result} for name, result in results.items()])

@@ -3,7 +3,6 @@
 import gzip
 import json
 import subprocess
-import sys
 import tempfile
 import time
 from contextlib import suppress
@@ -11,17 +10,12 @@ from pathlib import Path
 
 import numpy as np
 import psutil
-import yaml
 from PIL import Image
-from safetensors.torch import save_model
 
-from benchmarks import example, harness, reference
+from benchmarks import example, harness, reference, workflow
 from trigamma.tables import read_record
-from trigamma.training.recipe import Recipe
-from trigamma.training.trainer import train
 
 FASHION = Path("/usr/share/datasets/fashion-mnist")
-OFF = {"poisoning": False, "backdoor": False, "coverage": False, "report": {"formats": ["html"]}}
 STAGES = {"read": "data/test", "predict": "model/predictions", "attack": "adversarial/a"}
 
 
@@ -37,23 +31,8 @@ def fashion():
     return read("images-idx3", 16).reshape(-1, 28, 28), read("labels-idx1", 8)
 
 
-def small_model(folder):
-    model = train(
-        example.untrained(0), example.split("train"), Recipe(epochs=1), np.random.default_rng(0)
-    )[0]
-    save_model(model.network, str(folder / "weights.safetensors"))
-    architecture = f"{example.RESOURCES / 'small_cnn.py'}:small_cnn"
-    return {
-        "architecture": architecture,
-        "weights": "weights.safetensors",
-        "mean": 0.286,
-        "std": 0.353,
-    }
-
-
 def start(folder, config, *options):
-    (folder / "my.yaml").write_text(yaml.safe_dump(OFF | config))
-    command = [sys.executable, "-m", "trigamma", "run", "my.yaml", "--cores", "1", *options]
+    command = workflow.command(folder, workflow.ATTACKS_ONLY | config, "--cores", "1", *options)
     return psutil.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
 
 
@@ -61,7 +40,7 @@ def measure(folder, name, model, x, y):
     """Each stage's seconds, and the attack job's peak memory, mapped files included."""
     np.savez(folder / "test.npz", x=x, y=y)
     attack = {"samples": "all", "curve": False, "attacks": {"a": {"method": "fgsm"}}}
-    config = {"output": "out", "model": model, "data": {"test": "test.npz"}, "adversarial": attack}
+    config = {"model": model, "data": {"test": "test.npz"}, "adversarial": attack}
     run, peak = start(folder, config), 0
     while run.poll() is None:
         with suppress(psutil.Error, OSError):
@@ -87,7 +66,7 @@ def planning(folder, model, x, y):
         (folder / f"files/{label}").mkdir(parents=True, exist_ok=True)
         Image.fromarray(image).save(folder / f"files/{label}/{index}.png", compress_level=0)
     attacks = {f"a{n}": {"method": "pgd", "steps": n + 1} for n in range(1000)}
-    config = {"output": "many", "model": model, "data": {"test": "files"}}
+    config = {"model": model, "data": {"test": "files"}}
     config["adversarial"] = {"attacks": attacks, "curve": False}
     assert start(folder, config, "--until", "preflight").wait() in (0, 1)
     before = psutil.Process().cpu_times()
@@ -105,7 +84,7 @@ def main():
     resnet = {"architecture": "timm:resnet18.a1_in1k"}
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        small = small_model(folder)
+        small = example.trained_into(folder)
         rows = [measure(folder, "Fashion-MNIST", small, x[:n], y[:n]) for n in (7000, 70_000)]
         for count in (options.photos, 10 * options.photos):
             part = photos[np.arange(count) % len(photos)]

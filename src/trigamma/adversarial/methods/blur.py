@@ -38,16 +38,17 @@ class Blur(Interference):
     )
 
     def bound(self, shape: Shape) -> Phrase:
-        return Phrase("σ ≤ {s:.2g} px", "σ ≤ {s:.2g} 像素").fill(s=self._sigma(shape))
+        return Phrase("σ ≤ {s:.2g} px", "σ ≤ {s:.2g} 像素").fill(s=self.widest(shape))
 
     def room(self, shape: Shape) -> float:
-        return l2_of(0.2 * self._sigma(shape) / _usual_sigma(shape), shape)
+        return l2_of(0.2 * self.widest(shape) / _usual_sigma(shape), shape)
 
     def transform(self, rows: Rows, strength: Tensor, shape: Shape) -> Tensor:
-        sigma = per_image(strength * self._sigma(shape)).clamp_min(1e-3)
+        sigma = per_image(strength * self.widest(shape)).clamp_min(1e-3)
         return _kernels(shape[0], sigma) @ rows.original @ _kernels(shape[1], sigma).mT
 
-    def _sigma(self, shape: Shape) -> float:
+    def widest(self, shape: Shape) -> float:
+        """The standard deviation at full strength, in pixels."""
         return self.sigma or _usual_sigma(shape)
 
 

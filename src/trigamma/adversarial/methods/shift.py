@@ -37,18 +37,19 @@ class Shift(Interference):
     )
 
     def bound(self, shape: Shape) -> Phrase:
-        return Phrase("±{n} px on each axis", "每个方向 ±{n} 像素").fill(n=self._pixels(shape))
+        return Phrase("±{n} px on each axis", "每个方向 ±{n} 像素").fill(n=self.longest(shape))
 
     def room(self, shape: Shape) -> float:
-        return l2_of(2 * math.sqrt(self._pixels(shape) / min(shape[:2])), shape)
+        return l2_of(2 * math.sqrt(self.longest(shape) / min(shape[:2])), shape)
 
     def transform(self, rows: Rows, strength: Tensor, shape: Shape) -> Tensor:
         angle = 2 * math.pi * rows.pattern
         direction = torch.cat([angle.cos(), angle.sin()], dim=1)
-        reach = (strength[:, None] * self._pixels(shape)).ceil()
+        reach = (strength[:, None] * self.longest(shape)).ceil()
         move = (reach * direction / direction.abs().amax(1, keepdim=True)).round()[..., None, None]
         right, down = coordinates(rows.original)
         return resample(rows.original, right - move[:, 0], down - move[:, 1])
 
-    def _pixels(self, shape: Shape) -> int:
+    def longest(self, shape: Shape) -> int:
+        """The move at full strength, in pixels."""
         return self.pixels or max(1, round(min(shape[:2]) / 16))

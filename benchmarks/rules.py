@@ -1,0 +1,40 @@
+"""The processor time of each step of the example, and the share that is start-up and scheduling.
+
+That share is all that is spent outside the steps: Snakemake, planning, imports and forks.
+"""
+
+import os
+import re
+import tempfile
+from pathlib import Path
+
+from benchmarks import example, harness, workflow
+from trigamma import layout
+
+
+def steps(output):
+    """A row for each kind of table that was written."""
+    for pattern in [value for name, value in vars(layout).items() if name.isupper()]:
+        tables = output.glob(re.sub(r"{\w+}", "*", pattern))
+        if seconds := [workflow.processor_seconds(t) for t in tables if t.suffix == ".parquet"]:
+            yield {"Table": pattern, "Jobs": len(seconds), "Seconds": sum(seconds)}
+
+
+def main():
+    options = harness.options(__doc__).parse_args()
+    harness.begin(options.threads)
+    with tempfile.TemporaryDirectory() as scratch:
+        folder, cores = Path(scratch), str(len(os.sched_getaffinity(0)))
+        command = workflow.command(folder, example.config(), "--cores", cores)
+        before, wall = harness.processor_time(), workflow.wall_time(command, folder)
+        total, rows = harness.processor_time() - before, list(steps(folder / "out"))
+        assert sum(row["Jobs"] for row in rows) == len(list(folder.rglob("*.parquet")))
+        again = workflow.wall_time(command, folder)
+    harness.show(sorted(rows, key=lambda row: -row["Seconds"]))
+    rest = total - sum(row["Seconds"] for row in rows)
+    print(f"{wall:.0f} s on {cores} cores, and {again:.1f} s to find that nothing has changed.")
+    print(f"Outside the steps: {rest:.0f} of {total:.0f} processor seconds, {rest / total:.0%}")
+
+
+if __name__ == "__main__":
+    main()
