@@ -63,7 +63,7 @@ class Plain(torch.nn.Module):
         self.eval()
 
     def forward(self, pixels: torch.Tensor) -> torch.Tensor:
-        scores = self.model.logits((pixels - self.model.mean) / self.model.std)
+        scores = self.model.logits((pixels.float() - self.model.mean) / self.model.std)
         self._count(scores)
         if scores.requires_grad:
             scores.register_hook(self._count)
