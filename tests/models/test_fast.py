@@ -71,7 +71,7 @@ def test_a_model_without_gradients_is_accelerated_too(end, build, pixels):
 def test_a_faster_copy_can_be_trained_without_touching_the_original(build, pixels, inputs):
     model = Classifier(build()).eval()
     expected = model(255 * inputs).detach()
-    changed = trainable(model, pixels).train()
+    changed = trainable(model, pixels).train().requires_grad_()
     changed(255 * inputs).square().sum().backward()
     for parameter in changed.parameters():
         parameter.data -= parameter.grad

@@ -11,7 +11,7 @@ from torch import Tensor
 from trigamma.adversarial.attack import Attack
 from trigamma.adversarial.balls import ball_of
 from trigamma.adversarial.blocks import groups
-from trigamma.adversarial.budget import Budget
+from trigamma.adversarial.budget import SMALL_SIDE, Budget
 from trigamma.adversarial.judge import judge
 from trigamma.adversarial.search import Search
 from trigamma.data.dataset import Dataset, Labels, Pixels
@@ -21,7 +21,8 @@ from trigamma.models.hardware import pixel_batch
 from trigamma.models.tensors import to_pixels
 from trigamma.randomness import stream
 
-FEW_PASSES = 48
+FEW_PASSES = 128
+"""What making a faster copy costs at most, in the passes that it takes to win that back."""
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,9 @@ class Pairs:
 def searched_with(model: Classifier, examples: Pixels, attack: Attack, seeds: int) -> Accelerated:
     """A faster copy, or the model itself for an attack too brief to repay making one."""
     passes = attack.passes(classes=2) if attack.tier <= 2 else None
-    if passes and passes * seeds < FEW_PASSES:
+    # Much of that cost is fixed, so large images repay it sooner.
+    few = FEW_PASSES if max(examples.shape[1:3]) <= SMALL_SIDE else FEW_PASSES // 4
+    if passes and passes * seeds < few:
         return Accelerated(model, pixel_batch(examples.shape[1:], model.device), [])
     return accelerate(model, examples)
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from trigamma.data.dataset import Pixels
 from trigamma.models.classifier import Classifier
@@ -55,8 +55,7 @@ def accelerate(
     model: Classifier, examples: Pixels, changes: Sequence[Change] = EVERY
 ) -> Accelerated:
     """A frozen copy, with those changes that leave an example's scores and gradient as they are."""
-    frozen = copy.deepcopy(model).eval().requires_grad_(False)
-    fast, response, names = _changed(frozen, examples[:1], changes, _sharing_weights)
+    fast, response, names = _changed(model, examples[:1], changes)
     if response.gradient is None or not response.saved_bytes:
         return Accelerated(fast, pixel_batch(examples.shape[1:], model.device), names)
     weights = sum(_storages(fast).values())
@@ -65,8 +64,8 @@ def accelerate(
 
 
 def trainable(model: Classifier, examples: Pixels) -> Classifier:
-    """The model in evaluation mode, or a faster copy whose weights can still learn."""
-    return _changed(model.eval(), examples[:2], (channels_last, pool_first), copy.deepcopy).model
+    """A frozen copy, with only those changes under which its weights could learn again."""
+    return _changed(model, examples[:2], (channels_last, pool_first)).model
 
 
 def activation_bytes(model: Classifier, examples: Pixels) -> int:
@@ -74,20 +73,16 @@ def activation_bytes(model: Classifier, examples: Pixels) -> int:
     return _respond(model, to_tensor(examples[:1], model.device).float()).saved_bytes
 
 
-def _changed(
-    model: Classifier,
-    examples: Pixels,
-    changes: Sequence[Change],
-    copied: Callable[[Classifier], Classifier],
-) -> _Changed:
-    """All changes are checked together, and one by one only if that fails."""
+def _changed(model: Classifier, examples: Pixels, changes: Sequence[Change]) -> _Changed:
+    """The changes are checked together, and one by one only if that fails."""
     levels = _dithered(to_tensor(examples, model.device).float())
-    expected = _respond(model, levels)
-    kept = _Changed(model, expected, [])
-    if found := _try(changes, copied(model), levels, expected):
-        return found if found.names else kept
+    changed = copy.deepcopy(model).eval().requires_grad_(False)
+    expected = _respond(changed, levels)
+    if found := _try(changes, changed, levels, expected):
+        return found
+    kept = _Changed(copy.deepcopy(model).eval().requires_grad_(False), expected, [])
     for change in changes:
-        if found := _try([change], copied(kept.model), levels, expected):
+        if found := _try([change], copy.deepcopy(kept.model), levels, expected):
             kept = found._replace(names=kept.names + found.names)
     return kept
 
@@ -120,13 +115,6 @@ def _dithered(levels: Tensor) -> Tensor:
     """On a flat background max pooling ties, and rounding decides where the gradient goes."""
     noise = torch.rand(levels.shape, generator=torch.Generator().manual_seed(0))
     return torch.lerp(levels, 255 * noise.to(levels.device), 1 / 32)
-
-
-def _sharing_weights(model: Classifier) -> Classifier:
-    """A copy whose weights can be replaced, but not written to, without changing the model's."""
-    return copy.deepcopy(
-        model, {id(p): nn.Parameter(p.detach(), False) for p in model.parameters()}
-    )
 
 
 def _storages(model: Classifier) -> dict[int, int]:

@@ -1,6 +1,5 @@
 """The gradient that training would take from some images, as a function of their pixels."""
 
-import copy
 from collections.abc import Sequence
 
 import torch
@@ -18,7 +17,7 @@ class Learner:
 
     def __init__(self, access: Access) -> None:
         examples = access.data.pixels[:2]
-        self.model = trainable(copy.deepcopy(access.model), examples)
+        self.model = trainable(access.model, examples)
         unfreeze(self.model, access.recipe, examples)
         self.model.eval()
         for module in self.model.modules():
