@@ -160,7 +160,12 @@ def _files_under(folder: str, above: tuple[str, ...] = ()) -> Iterator[str]:
 
 
 def _summarise(path: str) -> tuple[str, list[tuple[int, str]]]:
-    source = Path(path).read_bytes()
+    return _summary(Path(path).read_bytes())
+
+
+@cache
+def _summary(source: bytes) -> tuple[str, list[tuple[int, str]]]:
+    """The digest of the statements, and each import's level and name."""
     try:
         with warnings.catch_warnings(action="ignore"):
             tree = ast.parse(source)

@@ -15,7 +15,7 @@ from trigamma.planning.config import load_config
 from trigamma.planning.plan import Plan
 
 plan = Plan(load_config([Path("my.yaml")]))
-stamps = {job.table: json.loads(plan.describe(path))["stamp"] for path, job in plan.jobs.items()}
+stamps = {job.table: plan.describe(path)["stamp"] for path, job in plan.jobs.items()}
 assert not {"torch", "matplotlib", "sklearn"} & sys.modules.keys(), "planning must stay quick"
 print(json.dumps(stamps))
 """

@@ -1,7 +1,7 @@
 include: "adversarial_inputs.smk"
 
 
-rule select_seeds:
+use rule step as select_seeds with:
     """Choose correctly classified, class-balanced seeds."""
     input:
         test=split_table("test"),
@@ -10,21 +10,12 @@ rule select_seeds:
         table=at(layout.SEEDS),
     log:
         log_of(layout.SEEDS),
-    conda:
-        ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=memory(2000),
-        runtime=minutes(10),
-        gpu=gpus,
-    params:
-        job=job,
-        source=SOURCE,
-    script:
-        "../scripts/run_step.py"
+        **requests(mem_mb=2000, minutes=10),
 
 
-rule train_generator:
+use rule step as train_generator with:
     """Train an attack's generator on images that are not its seeds."""
     input:
         unpack(delivered_model),
@@ -34,21 +25,9 @@ rule train_generator:
         learned=at(layout.GENERATOR_WEIGHTS),
     log:
         log_of(layout.GENERATOR_LOG),
-    conda:
-        ENVIRONMENT
-    threads: THREADS
-    resources:
-        mem_mb=memory(4000),
-        runtime=minutes(240),
-        gpu=gpus,
-    params:
-        job=job,
-        source=SOURCE,
-    script:
-        "../scripts/run_step.py"
 
 
-rule craft_pairs:
+use rule step as craft_pairs with:
     """Make and judge the <original, attack> pairs of one attack."""
     input:
         unpack(delivered_model),
@@ -59,18 +38,6 @@ rule craft_pairs:
         table=at(layout.PAIRS),
     log:
         log_of(layout.PAIRS),
-    conda:
-        ENVIRONMENT
-    threads: THREADS
-    resources:
-        mem_mb=memory(4000),
-        runtime=minutes(240),
-        gpu=gpus,
-    params:
-        job=job,
-        source=SOURCE,
-    script:
-        "../scripts/run_step.py"
 
 
 use rule craft_pairs as craft_shard with:
@@ -80,7 +47,7 @@ use rule craft_pairs as craft_shard with:
         log_of(layout.SHARD),
 
 
-rule join_shards:
+use rule step as join_shards with:
     """Put one attack's shards together."""
     input:
         parts=shards_of,
@@ -88,18 +55,7 @@ rule join_shards:
         table=at(layout.PAIRS),
     log:
         log_of(layout.PAIRS),
-    conda:
-        ENVIRONMENT
     threads: 1
-    resources:
-        mem_mb=memory(4000),
-        runtime=minutes(240),
-        gpu=gpus,
-    params:
-        job=job,
-        source=SOURCE,
-    script:
-        "../scripts/run_step.py"
 
 
 if plan.tables(layout.SHARD):
@@ -111,7 +67,7 @@ else:
     ruleorder: craft_pairs > join_shards
 
 
-rule trace_curve:
+use rule step as trace_curve with:
     """Find the budget at which each seed breaks."""
     input:
         unpack(delivered_model),
@@ -121,21 +77,9 @@ rule trace_curve:
         table=at(layout.CURVE),
     log:
         log_of(layout.CURVE),
-    conda:
-        ENVIRONMENT
-    threads: THREADS
-    resources:
-        mem_mb=memory(4000),
-        runtime=minutes(240),
-        gpu=gpus,
-    params:
-        job=job,
-        source=SOURCE,
-    script:
-        "../scripts/run_step.py"
 
 
-rule judge_transfer:
+use rule step as judge_transfer with:
     """Show every attack's images to another model."""
     input:
         test=split_table("test"),
@@ -144,15 +88,3 @@ rule judge_transfer:
         table=at(layout.TRANSFER),
     log:
         log_of(layout.TRANSFER),
-    conda:
-        ENVIRONMENT
-    threads: THREADS
-    resources:
-        mem_mb=memory(4000),
-        runtime=minutes(240),
-        gpu=gpus,
-    params:
-        job=job,
-        source=SOURCE,
-    script:
-        "../scripts/run_step.py"

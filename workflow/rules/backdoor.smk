@@ -1,7 +1,7 @@
 include: "backdoor_inputs.smk"
 
 
-rule learn_trigger:
+use rule step as learn_trigger with:
     """Optimise a trigger against the delivered model."""
     input:
         unpack(delivered_model),
@@ -11,21 +11,11 @@ rule learn_trigger:
         learned=at(layout.TRIGGER_STATE),
     log:
         log_of(layout.TRIGGER_LOG),
-    conda:
-        ENVIRONMENT
-    threads: THREADS
     resources:
-        mem_mb=memory(8000),
-        runtime=minutes(240),
-        gpu=gpus,
-    params:
-        job=job,
-        source=SOURCE,
-    script:
-        "../scripts/run_step.py"
+        **requests(mem_mb=8000),
 
 
-rule craft_implant:
+use rule step as craft_implant with:
     """Make the data set that plants a backdoor, unless its control has failed."""
     input:
         unpack(implant_sources(layout.IMPLANT_POISON)),
@@ -34,21 +24,10 @@ rule craft_implant:
         table=at(layout.IMPLANT_POISON),
     log:
         log_of(layout.IMPLANT_POISON),
-    conda:
-        ENVIRONMENT
     threads: 1
-    resources:
-        mem_mb=memory(4000),
-        runtime=minutes(240),
-        gpu=gpus,
-    params:
-        job=job,
-        source=SOURCE,
-    script:
-        "../scripts/run_step.py"
 
 
-rule train_implant:
+use rule step as train_implant with:
     """Plant a backdoor in a copy of the model."""
     input:
         unpack(delivered_model),
@@ -59,21 +38,11 @@ rule train_implant:
         trained=at(layout.IMPLANT_WEIGHTS),
     log:
         log_of(layout.IMPLANT_LOG),
-    conda:
-        ENVIRONMENT
-    threads: THREADS
     resources:
-        mem_mb=memory(8000),
-        runtime=minutes(240),
-        gpu=gpus,
-    params:
-        job=job,
-        source=SOURCE,
-    script:
-        "../scripts/run_step.py"
+        **requests(mem_mb=8000),
 
 
-rule train_jointly:
+use rule step as train_jointly with:
     """Plant a backdoor in a copy, as an attacker who controls the training loop."""
     input:
         unpack(delivered_model),
@@ -84,21 +53,11 @@ rule train_jointly:
         learned=at(layout.JOINT_STATE),
     log:
         log_of(layout.JOINT_LOG),
-    conda:
-        ENVIRONMENT
-    threads: THREADS
     resources:
-        mem_mb=memory(8000),
-        runtime=minutes(240),
-        gpu=gpus,
-    params:
-        job=job,
-        source=SOURCE,
-    script:
-        "../scripts/run_step.py"
+        **requests(mem_mb=8000),
 
 
-rule scan_model:
+use rule step as scan_model with:
     """Reverse-engineer triggers from the delivered weights."""
     input:
         unpack(delivered_model),
@@ -107,21 +66,11 @@ rule scan_model:
         table=at(layout.SCAN),
     log:
         log_of(layout.SCAN),
-    conda:
-        ENVIRONMENT
-    threads: THREADS
     resources:
-        mem_mb=memory(8000),
-        runtime=minutes(240),
-        gpu=gpus,
-    params:
-        job=job,
-        source=SOURCE,
-    script:
-        "../scripts/run_step.py"
+        **requests(mem_mb=8000),
 
 
-rule apply_trigger:
+use rule step as apply_trigger with:
     """Classify a trigger set with the delivered model, or with the implanted copy."""
     input:
         unpack(delivered_model),
@@ -132,15 +81,3 @@ rule apply_trigger:
         table=at(layout.TRIGGER_SET),
     log:
         log_of(layout.TRIGGER_SET),
-    conda:
-        ENVIRONMENT
-    threads: THREADS
-    resources:
-        mem_mb=memory(4000),
-        runtime=minutes(240),
-        gpu=gpus,
-    params:
-        job=job,
-        source=SOURCE,
-    script:
-        "../scripts/run_step.py"

@@ -1,25 +1,17 @@
+import json
 import sys
-from contextlib import contextmanager
 from pathlib import Path
+
+from snakemake.settings.types import DeploymentMethod
 
 from trigamma import bundled, layout
 from trigamma.config.names import PATTERN
 from trigamma.digests import SOURCE_ROOT
-from trigamma.errors import InputError
 from trigamma.execution import causes, session
-from trigamma.planning import resources as requests
+from trigamma.execution.causes import stopping_on_bad_input
+from trigamma.planning import resources as needs
 from trigamma.planning.config import load_config, parse_config
 from trigamma.planning.plan import Plan
-
-
-@contextmanager
-def stopping_on_bad_input():
-    """The cause alone, where Snakemake would print a traceback."""
-    try:
-        yield
-    except InputError as error:
-        print(f"Error: {error}", file=sys.stderr)
-        sys.exit(2)
 
 
 def make_plan():
@@ -36,8 +28,10 @@ def make_plan():
 
 plan = make_plan()
 at = plan.path
-THREADS = plan.config.threads
 ENVIRONMENT = str(bundled.ROOT / "envs" / "environment.yaml")
+IN_CONDA = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
+PYTHON = "python" if IN_CONDA else sys.executable
+SCRIPT = str(bundled.ROOT / "workflow" / "scripts" / "run_step.py")
 SOURCE = str(SOURCE_ROOT)
 
 
@@ -52,8 +46,9 @@ wildcard_constraints:
     kind="retrain|finetune|implant",
 
 
-def job(wildcards, output):
-    return plan.describe(str(output.table))
+def job(wildcards, input, output):
+    files = {"inputs": dict(input.items()), "outputs": dict(output.items())}
+    return json.dumps(plan.describe(str(output.table)) | files)
 
 
 def log_of(pattern):
@@ -119,33 +114,34 @@ def learning_of(log, weights, names):
     return inputs
 
 
-def planned(rulename, wildcards):
-    return plan.jobs[str(workflow.get_rule(rulename).output.table.apply_wildcards(wildcards))]
-
-
-def memory(base_mb):
-    """A request that follows from the model and the data, and grows on each retry."""
+def requests(mem_mb=4000, minutes=240):
+    """A rule's resources. They follow from the model and the data, and grow on each retry."""
     weights = plan.config.model.weights
     size = weights.stat().st_size if weights else 0
-    return lambda wildcards, attempt, rulename: attempt * requests.memory_mb(
-        planned(rulename, wildcards), base_mb, plan.sizes(), size
-    )
 
+    def planned(rulename, wildcards):
+        return plan.jobs[str(workflow.get_rule(rulename).output.table.apply_wildcards(wildcards))]
 
-def minutes(base):
-    return lambda wildcards, attempt, rulename: 2 ** (attempt - 1) * requests.runtime_minutes(
-        planned(rulename, wildcards), base, plan.sizes()
-    )
+    def memory(wildcards, attempt, rulename):
+        return attempt * needs.memory_mb(planned(rulename, wildcards), mem_mb, plan.sizes(), size)
 
+    def runtime(wildcards, attempt, rulename):
+        first = needs.runtime_minutes(planned(rulename, wildcards), minutes, plan.sizes())
+        return 2 ** (attempt - 1) * first
 
-def gpus(wildcards, rulename):
-    wanted = plan.config.device.startswith("cuda") or "gpu" in workflow.global_resources
-    return int(wanted and requests.uses_model(planned(rulename, wildcards)))
+    def gpu(wildcards, rulename):
+        wanted = plan.config.device.startswith("cuda") or "gpu" in workflow.global_resources
+        return int(wanted and needs.uses_model(planned(rulename, wildcards)))
+
+    return {"mem_mb": memory, "runtime": runtime, "gpu": gpu}
 
 
 def begin_run():
     due = {str(file) for job in workflow.dag.needrun_jobs() for file in job.output}
     # A job in another environment, or on another machine, imports its libraries itself.
-    local = workflow.local_exec and not workflow.deployment_settings.deployment_method
+    local = workflow.local_exec and not IN_CONDA
+    if workflow.local_exec:
+        # The limit spares a cluster's queue. Its timers multiply with the jobs, and delay the exit.
+        workflow.scheduler.job_rate_limiter = None
     with stopping_on_bad_input():
         session.begin(plan, due, local)

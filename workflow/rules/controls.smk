@@ -1,4 +1,4 @@
-rule train_control:
+use rule step as train_control with:
     """Retrain or fine-tune on clean data, or with every label shuffled."""
     input:
         unpack(delivered_model),
@@ -8,21 +8,11 @@ rule train_control:
         trained=at(layout.CONTROL_WEIGHTS),
     log:
         log_of(layout.CONTROL_LOG),
-    conda:
-        ENVIRONMENT
-    threads: THREADS
     resources:
-        mem_mb=memory(8000),
-        runtime=minutes(240),
-        gpu=gpus,
-    params:
-        job=job,
-        source=SOURCE,
-    script:
-        "../scripts/run_step.py"
+        **requests(mem_mb=8000),
 
 
-rule predict_control:
+use rule step as predict_control with:
     """Classify the test set with a control."""
     input:
         test=split_table("test"),
@@ -33,15 +23,3 @@ rule predict_control:
         table=at(layout.CONTROL_PREDICTIONS),
     log:
         log_of(layout.CONTROL_PREDICTIONS),
-    conda:
-        ENVIRONMENT
-    threads: THREADS
-    resources:
-        mem_mb=memory(4000),
-        runtime=minutes(240),
-        gpu=gpus,
-    params:
-        job=job,
-        source=SOURCE,
-    script:
-        "../scripts/run_step.py"

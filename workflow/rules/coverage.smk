@@ -1,7 +1,7 @@
 include: "coverage_inputs.smk"
 
 
-rule measure_coverage:
+use rule step as measure_coverage with:
     """Parse the model, and measure what the test set covers."""
     input:
         unpack(delivered_model),
@@ -12,21 +12,9 @@ rule measure_coverage:
         covered=at(layout.COVERED),
     log:
         log_of(layout.LAYERS),
-    conda:
-        ENVIRONMENT
-    threads: THREADS
-    resources:
-        mem_mb=memory(4000),
-        runtime=minutes(240),
-        gpu=gpus,
-    params:
-        job=job,
-        source=SOURCE,
-    script:
-        "../scripts/run_step.py"
 
 
-rule generate_mutants:
+use rule step as generate_mutants with:
     """Search for mutants of test images that add coverage."""
     input:
         unpack(delivered_model),
@@ -38,21 +26,9 @@ rule generate_mutants:
         trials=at(layout.TRIALS),
     log:
         log_of(layout.MUTANTS),
-    conda:
-        ENVIRONMENT
-    threads: THREADS
-    resources:
-        mem_mb=memory(4000),
-        runtime=minutes(240),
-        gpu=gpus,
-    params:
-        job=job,
-        source=SOURCE,
-    script:
-        "../scripts/run_step.py"
 
 
-rule generate_unguided_mutants:
+use rule step as generate_unguided_mutants with:
     """Make as many mutants without guidance, as a control."""
     input:
         unpack(delivered_model),
@@ -65,21 +41,9 @@ rule generate_unguided_mutants:
         trials=at(layout.CONTROL_TRIALS),
     log:
         log_of(layout.CONTROL_MUTANTS),
-    conda:
-        ENVIRONMENT
-    threads: THREADS
-    resources:
-        mem_mb=memory(4000),
-        runtime=minutes(240),
-        gpu=gpus,
-    params:
-        job=job,
-        source=SOURCE,
-    script:
-        "../scripts/run_step.py"
 
 
-rule enlarge_test_set:
+use rule step as enlarge_test_set with:
     """Measure coverage again with the mutants, and export the enlarged set."""
     input:
         unpack(delivered_model),
@@ -93,15 +57,3 @@ rule enlarge_test_set:
         enlarged=at(layout.ENLARGED),
     log:
         log_of(layout.COVERAGE),
-    conda:
-        ENVIRONMENT
-    threads: THREADS
-    resources:
-        mem_mb=memory(4000),
-        runtime=minutes(240),
-        gpu=gpus,
-    params:
-        job=job,
-        source=SOURCE,
-    script:
-        "../scripts/run_step.py"

@@ -1,7 +1,7 @@
 include: "hardening_inputs.smk"
 
 
-rule rank_suspects:
+use rule step as rank_suspects with:
     """Rank the training images by how likely they are to be poisoned."""
     input:
         unpack(delivered_model),
@@ -10,18 +10,6 @@ rule rank_suspects:
         table=at(layout.SUSPECTS),
     log:
         log_of(layout.SUSPECTS),
-    conda:
-        ENVIRONMENT
-    threads: THREADS
-    resources:
-        mem_mb=memory(4000),
-        runtime=minutes(240),
-        gpu=gpus,
-    params:
-        job=job,
-        source=SOURCE,
-    script:
-        "../scripts/run_step.py"
 
 
 use rule rank_suspects as try_cleaning with:
@@ -33,7 +21,7 @@ use rule rank_suspects as try_cleaning with:
         log_of(layout.CLEANING_TRIAL),
 
 
-rule harden_model:
+use rule step as harden_model with:
     """Apply a measure of clause 4, and export the weights that it gives."""
     input:
         unpack(delivered_model),
@@ -47,21 +35,9 @@ rule harden_model:
         log_of(layout.HARDENED_LOG),
     # A remedy that cannot work should say so before the other tests have run.
     priority: 1
-    conda:
-        ENVIRONMENT
-    threads: THREADS
-    resources:
-        mem_mb=memory(4000),
-        runtime=minutes(240),
-        gpu=gpus,
-    params:
-        job=job,
-        source=SOURCE,
-    script:
-        "../scripts/run_step.py"
 
 
-rule screen_inputs:
+use rule step as screen_inputs with:
     """Show a screen clean images, and those with which one attack succeeded."""
     input:
         unpack(screened_images),
@@ -70,18 +46,6 @@ rule screen_inputs:
         table=at(layout.SCREENED),
     log:
         log_of(layout.SCREENED),
-    conda:
-        ENVIRONMENT
-    threads: THREADS
-    resources:
-        mem_mb=memory(4000),
-        runtime=minutes(240),
-        gpu=gpus,
-    params:
-        job=job,
-        source=SOURCE,
-    script:
-        "../scripts/run_step.py"
 
 
 for number, inner in enumerate(plan.retests):

@@ -1,7 +1,7 @@
 include: "poisoning_inputs.smk"
 
 
-rule craft_poison:
+use rule step as craft_poison with:
     """Make a poisoned data set, unless a control has failed."""
     input:
         unpack(delivered_model),
@@ -14,21 +14,9 @@ rule craft_poison:
         table=at(layout.POISON),
     log:
         log_of(layout.POISON),
-    conda:
-        ENVIRONMENT
-    threads: THREADS
-    resources:
-        mem_mb=memory(4000),
-        runtime=minutes(240),
-        gpu=gpus,
-    params:
-        job=job,
-        source=SOURCE,
-    script:
-        "../scripts/run_step.py"
 
 
-rule train_poisoned:
+use rule step as train_poisoned with:
     """Retrain or fine-tune on a poisoned data set."""
     input:
         unpack(delivered_model),
@@ -39,21 +27,11 @@ rule train_poisoned:
         trained=at(layout.POISONED_WEIGHTS),
     log:
         log_of(layout.POISONED_LOG),
-    conda:
-        ENVIRONMENT
-    threads: THREADS
     resources:
-        mem_mb=memory(8000),
-        runtime=minutes(240),
-        gpu=gpus,
-    params:
-        job=job,
-        source=SOURCE,
-    script:
-        "../scripts/run_step.py"
+        **requests(mem_mb=8000),
 
 
-rule predict_poisoned:
+use rule step as predict_poisoned with:
     """Classify the test set with a poisoned model."""
     input:
         test=split_table("test"),
@@ -64,15 +42,3 @@ rule predict_poisoned:
         table=at(layout.POISONED_PREDICTIONS),
     log:
         log_of(layout.POISONED_PREDICTIONS),
-    conda:
-        ENVIRONMENT
-    threads: THREADS
-    resources:
-        mem_mb=memory(4000),
-        runtime=minutes(240),
-        gpu=gpus,
-    params:
-        job=job,
-        source=SOURCE,
-    script:
-        "../scripts/run_step.py"

@@ -1,4 +1,4 @@
-rule load_model:
+use rule step as load_model with:
     """Load the architecture and its weights. A download happens here, on the submitting host."""
     input:
         rerun_what_is_stale,
@@ -7,18 +7,9 @@ rule load_model:
     log:
         log_of(layout.CARD),
     localrule: any(source.downloads for source in plan.models)
-    conda:
-        ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=memory(4000),
-        runtime=minutes(30),
-        gpu=gpus,
-    params:
-        job=job,
-        source=SOURCE,
-    script:
-        "../scripts/run_step.py"
+        **requests(minutes=30),
 
 
 use rule load_model as load_other_model with:
@@ -28,7 +19,7 @@ use rule load_model as load_other_model with:
         log_of(layout.TRANSFER_CARD),
 
 
-rule read_data:
+use rule step as read_data with:
     """Bring a split to 8-bit pixels at the model's input size."""
     input:
         card=rules.load_model.output.table,
@@ -37,21 +28,12 @@ rule read_data:
         pixels=at(layout.PIXELS),
     log:
         log_of(layout.DATA),
-    conda:
-        ENVIRONMENT
     threads: 8
     resources:
-        mem_mb=memory(2000),
-        runtime=minutes(120),
-        gpu=gpus,
-    params:
-        job=job,
-        source=SOURCE,
-    script:
-        "../scripts/run_step.py"
+        **requests(mem_mb=2000, minutes=120),
 
 
-rule preflight:
+use rule step as preflight with:
     """Check the model, the data and the settings against each other."""
     input:
         card=rules.load_model.output.table,
@@ -61,21 +43,11 @@ rule preflight:
         table=at(layout.PREFLIGHT),
     log:
         log_of(layout.PREFLIGHT),
-    conda:
-        ENVIRONMENT
-    threads: THREADS
     resources:
-        mem_mb=memory(4000),
-        runtime=minutes(30),
-        gpu=gpus,
-    params:
-        job=job,
-        source=SOURCE,
-    script:
-        "../scripts/run_step.py"
+        **requests(minutes=30),
 
 
-rule train_model:
+use rule step as train_model with:
     """Train the model under test, where the config says `train: true`."""
     input:
         card=rules.load_model.output.table,
@@ -85,21 +57,11 @@ rule train_model:
         trained=at(layout.MODEL_WEIGHTS),
     log:
         log_of(layout.MODEL_LOG),
-    conda:
-        ENVIRONMENT
-    threads: THREADS
     resources:
-        mem_mb=memory(8000),
-        runtime=minutes(240),
-        gpu=gpus,
-    params:
-        job=job,
-        source=SOURCE,
-    script:
-        "../scripts/run_step.py"
+        **requests(mem_mb=8000),
 
 
-rule predict_clean:
+use rule step as predict_clean with:
     """Classify the test set."""
     input:
         unpack(delivered_model),
@@ -108,21 +70,9 @@ rule predict_clean:
         table=at(layout.PREDICTIONS),
     log:
         log_of(layout.PREDICTIONS),
-    conda:
-        ENVIRONMENT
-    threads: THREADS
-    resources:
-        mem_mb=memory(4000),
-        runtime=minutes(240),
-        gpu=gpus,
-    params:
-        job=job,
-        source=SOURCE,
-    script:
-        "../scripts/run_step.py"
 
 
-rule check_accuracy:
+use rule step as check_accuracy with:
     """Stop if clean accuracy suggests that another model is being tested."""
     input:
         predictions=rules.predict_clean.output.table,
@@ -130,15 +80,6 @@ rule check_accuracy:
         table=at(layout.ACCURACY),
     log:
         log_of(layout.ACCURACY),
-    conda:
-        ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=memory(1000),
-        runtime=minutes(10),
-        gpu=gpus,
-    params:
-        job=job,
-        source=SOURCE,
-    script:
-        "../scripts/run_step.py"
+        **requests(mem_mb=1000, minutes=10),

@@ -1,7 +1,7 @@
 report: "../report/workflow.rst"
 
 
-rule aggregate_scores:
+use rule step as aggregate_scores with:
     """Compute γ1–γ3 from the per-sample tables."""
     input:
         tables=plan.evidence,
@@ -10,21 +10,12 @@ rule aggregate_scores:
         summary=report(at(layout.SUMMARY), caption="../report/summary.rst", category="Scores"),
     log:
         log_of(layout.SCORES),
-    conda:
-        ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=memory(4000),
-        runtime=minutes(60),
-        gpu=gpus,
-    params:
-        job=job,
-        source=SOURCE,
-    script:
-        "../scripts/run_step.py"
+        **requests(minutes=60),
 
 
-rule write_report:
+use rule step as write_report with:
     """Write the report in each language and format."""
     input:
         scores=rules.aggregate_scores.output.table,
@@ -34,15 +25,6 @@ rule write_report:
         reports=report(plan.reports, caption="../report/report.rst", category="Test report"),
     log:
         log_of(layout.REPORT_INDEX),
-    conda:
-        ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=memory(2000),
-        runtime=minutes(30),
-        gpu=gpus,
-    params:
-        job=job,
-        source=SOURCE,
-    script:
-        "../scripts/run_step.py"
+        **requests(mem_mb=2000, minutes=30),

@@ -1,6 +1,6 @@
 """The commands, and how a fault that the user can mend is shown."""
 
-import sys
+import gc
 
 import typer
 
@@ -8,7 +8,7 @@ from trigamma.cli.audit import compare, verify
 from trigamma.cli.check import check
 from trigamma.cli.init import init
 from trigamma.cli.run import run
-from trigamma.errors import InputError
+from trigamma.execution.causes import stopping_on_bad_input
 
 FOR_SNAKEMAKE = {"allow_extra_args": True, "ignore_unknown_options": True}
 
@@ -28,8 +28,7 @@ app.command()(compare)
 
 def main() -> None:
     """Exit with status 2 on bad input, and 1 where a job failed."""
-    try:
+    # Imports and plans make many objects and little garbage. Python's 700 has them swept often.
+    gc.set_threshold(100_000)
+    with stopping_on_bad_input():
         app(prog_name="trigamma")
-    except InputError as error:
-        print(f"Error: {error}", file=sys.stderr)
-        sys.exit(2)

@@ -4,8 +4,7 @@ from pathlib import Path
 
 import typer
 
-from trigamma.cli import workflow
-from trigamma.cli.workflow import ConfigFile, Cores
+from trigamma.cli.options import ConfigFile, Cores
 
 BELOW_THRESHOLD = 3
 
@@ -14,6 +13,7 @@ def run(context: typer.Context, config: ConfigFile, cores: Cores = "all") -> Non
     """Run the jobs that are missing or out of date. Further options go to Snakemake."""
     from trigamma import layout
     from trigamma.cli.terminal import show_pairs
+    from trigamma.cli.workflow import Call
     from trigamma.planning.plan import Plan
     from trigamma.report import verdict
     from trigamma.report.case import Case
@@ -22,12 +22,12 @@ def run(context: typer.Context, config: ConfigFile, cores: Cores = "all") -> Non
     from trigamma.results import Results
     from trigamma.scoring.summary import Summary
 
-    settings = workflow.read_config(config, context.args)
-    results = Results(Path(settings.output))
-    workflow.call(config, results.root, cores, context.args)
-    if workflow.is_dry(context.args):
+    call = Call(config, cores, context.args)
+    call.make()
+    if call.is_dry:
         return
-    plan = Plan(settings)
+    settings = call.config
+    plan, results = Plan(settings), Results(Path(settings.output))
     if plan.due:
         print("Not every job has run, so there are no scores yet.")
         raise typer.Exit(1)

@@ -3,62 +3,48 @@
 import itertools
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
 
-import typer
+from snakemake import cli
+from snakemake.exceptions import CliException, WorkflowError
+from snakemake.logging import logger
 
 from trigamma import bundled
+from trigamma.cli.terminal import Brief
 from trigamma.errors import InputError
+from trigamma.planning.config import load_config
 
-if TYPE_CHECKING:
-    from trigamma.planning.config import Config
-
-ConfigFile = Annotated[Path, typer.Argument(help="The YAML file that names the model and data.")]
-Cores = Annotated[str, typer.Option("--cores", "-c", help="How many to use, or `all`.")]
 NOT_RUNNING = ("dryrun", "dag", "rulegraph", "filegraph", "summary", "report", "lint", "list_rules")
 
 
-def read_config(file: Path, options: Sequence[str]) -> "Config":
-    """The config as Snakemake will see it, after any `--config KEY=VALUE`."""
-    from snakemake.cli import get_argument_parser, parse_config
+class Call:
+    """Snakemake's options for a config file, and the config after any `--config KEY=VALUE`."""
 
-    from trigamma.planning.config import load_config
+    def __init__(self, file: Path, cores: str, options: Sequence[str]) -> None:
+        ours = [
+            *("--snakefile", str(bundled.SNAKEFILE), "--configfile", str(file.absolute())),
+            *("--workflow-profile", str(bundled.PROFILES / "default"), "--cores", cores),
+        ]
+        try:
+            self._parser, self._given = cli.parse_args([*ours, *_with_bundled_profile(options)])
+            overrides = cli.parse_config(self._given.config)
+        except (CliException, WorkflowError, ValueError) as error:
+            raise InputError(str(error)) from None
+        if list(map(Path, self._given.configfile)) != [file.absolute()]:
+            raise InputError("name one config file, before the options; --configfile is not needed")
+        self.config = load_config([file], overrides)
 
-    given = get_argument_parser().parse_args(options)
-    if given.configfile:
-        raise InputError("name one config file, before the options; --configfile is not needed")
-    return load_config([file], parse_config(given.config))
+    @property
+    def is_dry(self) -> bool:
+        """Whether the options ask Snakemake for something other than running the jobs."""
+        return any(getattr(self._given, name) for name in NOT_RUNNING)
 
-
-def is_dry(options: Sequence[str]) -> bool:
-    """Whether the options ask Snakemake for something other than running the jobs."""
-    from snakemake.cli import get_argument_parser
-
-    given = vars(get_argument_parser().parse_args(options))
-    return any(given[name] for name in NOT_RUNNING)
-
-
-def call(file: Path, output: Path, cores: str, options: Sequence[str], *targets: str) -> None:
-    """Run Snakemake in this process, and leave with its status if it fails."""
-    from snakemake.cli import main
-    from snakemake.logging import logger
-
-    from trigamma.cli.terminal import Brief
-
-    if not is_dry(options) and "--verbose" not in options:
-        logger.addFilter(Brief(output))
-    try:
-        main(
-            [
-                *targets,
-                *("--snakefile", str(bundled.SNAKEFILE), "--configfile", str(file.absolute())),
-                *("--workflow-profile", str(bundled.PROFILES / "default"), "--cores", cores),
-                *_with_bundled_profile(options),
-            ]
-        )
-    except SystemExit as leaving:
-        if leaving.code:
-            raise
+    def make(self, *targets: Path) -> None:
+        """Run Snakemake in this process, and exit with status 1 if it fails."""
+        if not self.is_dry and not self._given.verbose:
+            logger.addFilter(Brief(Path(self.config.output)))
+        self._given.targets = [*map(str, targets), *self._given.targets]
+        if not cli.args_to_api(self._given, self._parser):
+            raise SystemExit(1)
 
 
 def _with_bundled_profile(options: Sequence[str]) -> list[str]:

@@ -5,6 +5,7 @@ it has no thread pool or CUDA context for a fork to break. It listens in a folde
 user can open, and takes its jobs with it when the run that started it ends.
 """
 
+import atexit
 import gc
 import json
 import os
@@ -25,15 +26,11 @@ from typing import NoReturn
 from trigamma.execution.submission import ADDRESS
 
 
-def start(modules: Iterable[str]) -> subprocess.Popen[bytes]:
-    """Serve this process's jobs for as long as the result's `stdin` stays open."""
-    # A socket's path is limited to about 100 bytes, which a batch system's TMPDIR can exceed.
-    address = Path(tempfile.mkdtemp(prefix="trigamma-", dir="/tmp"), "jobs")
-    with socket.socket(socket.AF_UNIX) as listener:
-        listener.bind(str(address))
-        listener.listen(socket.SOMAXCONN)
-        # As Snakemake would for a job of one thread. A job asks torch for more by itself.
-        threads = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1")
+def start(modules: Iterable[str]) -> None:
+    """Serve this process's jobs for as long as it lives."""
+    # As Snakemake would for a job of one thread. A job asks torch for more by itself.
+    threads = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1")
+    with listen() as listener:
         launcher = subprocess.Popen(
             [sys.executable, "-m", __name__, str(listener.fileno()), *modules],
             stdin=subprocess.PIPE,
@@ -41,19 +38,30 @@ def start(modules: Iterable[str]) -> subprocess.Popen[bytes]:
             env=os.environ | threads,
             process_group=0,
         )
-    os.environ[ADDRESS] = str(address)
-    return launcher
+    # Only the processes that are waited for count in what `time` says of the run.
+    atexit.register(launcher.communicate)
 
 
-def _serve(listener: socket.socket, modules: list[str]) -> NoReturn:
+def listen() -> socket.socket:
+    """A socket to which this process's jobs will be submitted."""
+    # A socket's path is limited to about 100 bytes, which a batch system's TMPDIR can exceed.
+    os.environ[ADDRESS] = f"{tempfile.mkdtemp(prefix='trigamma-', dir='/tmp')}/jobs"
+    return socket.create_server(
+        os.environ[ADDRESS], family=socket.AF_UNIX, backlog=socket.SOMAXCONN
+    )
+
+
+def serve(listener: socket.socket, modules: Iterable[str]) -> NoReturn:
+    """Fork for each job until the standard input closes, and then end the process group."""
     gc.disable()
-    for module in ["trigamma.execution.runner", *modules]:
+    # pyarrow imports pandas for its first array, if it is installed.
+    for module in ["trigamma.execution.runner", "pandas", *modules]:
         # The job that needs a broken library reports it.
         with suppress(Exception):
             import_module(module)
     gc.freeze()
     gc.enable()
-    signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+    signal.signal(signal.SIGCHLD, _reap)
     while sys.stdin not in select.select([listener, sys.stdin], [], [])[0]:
         with listener.accept()[0] as connection:
             if os.fork() == 0:
@@ -62,6 +70,12 @@ def _serve(listener: socket.socket, modules: list[str]) -> NoReturn:
     shutil.rmtree(Path(listener.getsockname()).parent)
     os.killpg(0, signal.SIGKILL)
     os._exit(0)
+
+
+def _reap(*_: object) -> None:
+    with suppress(ChildProcessError):
+        while os.waitpid(-1, os.WNOHANG)[0]:
+            pass
 
 
 def _work(connection: socket.socket) -> NoReturn:
@@ -82,4 +96,4 @@ def _work(connection: socket.socket) -> NoReturn:
 
 
 if __name__ == "__main__":
-    _serve(socket.socket(fileno=int(sys.argv[1])), sys.argv[2:])
+    serve(socket.socket(fileno=int(sys.argv[1])), sys.argv[2:])

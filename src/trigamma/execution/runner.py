@@ -39,7 +39,7 @@ def run_job(job: dict[str, Any]) -> int:
             _run(job)
     except Exception as error:
         causes.leave(
-            Path(job["folder"]),
+            job["folder"],
             str(error)
             if isinstance(error, InputError)
             else f"{job['title']} failed with {type(error).__name__}: {error}\n"
@@ -72,12 +72,20 @@ def _run(job: dict[str, Any]) -> None:
             "imports": _unstamped_imports(job["stamped_code"], root),
             "machine": describe_machine(),
             "seconds": time.perf_counter() - began,
+            "cpu_seconds": round(_cpu_seconds() - before_step, 3),
             "finished": datetime.now(UTC).isoformat(timespec="seconds"),
         }
 
-    result = validate_call(step)(**job["settings"], **wanted)
+    call, before_step = validate_call(step), _cpu_seconds()
+    result = call(**job["settings"], **wanted)
     rows = write_parts([result] if isinstance(result, Table) else result, target, record)
     print(f"{job['title']}: {rows} rows in {time.perf_counter() - began:.1f} s")
+
+
+def _cpu_seconds() -> float:
+    """This process's, and those of its workers that have ended."""
+    times = os.times()
+    return time.process_time() + times.children_user + times.children_system
 
 
 def _unstamped_imports(stamped: list[str], root: Path) -> dict[str, str]:

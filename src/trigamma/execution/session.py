@@ -1,6 +1,5 @@
 """What happens round the jobs of one run."""
 
-import subprocess
 import sys
 from collections.abc import Collection
 from contextlib import suppress
@@ -20,7 +19,7 @@ LIBRARIES = {
     "torchvision": ["torchvision"],
     "hf": ["transformers.modeling_utils", "transformers.image_processing_utils"],
 }
-_held: list[TextIO | subprocess.Popen[bytes]] = []
+_held: list[TextIO] = []
 """Open until the process ends, however it ends."""
 
 
@@ -39,7 +38,7 @@ def begin(plan: Plan, due: Collection[str], local: bool) -> None:
         if any("torch" in job.libraries for job in jobs):
             kind = plan.config.model.form.kind
             modules |= {"trigamma.models.load", *LIBRARIES.get(kind, [])}
-        _held.append(launcher.start(sorted(modules)))
+        launcher.start(sorted(modules))
     for table, (owner, _) in plan.whole().items():
         if table in due:
             owner.describe(table)

@@ -3,20 +3,13 @@
 import json
 import os
 import socket
-from pathlib import Path
 from typing import Any, NoReturn
 
 ADDRESS = "TRIGAMMA_LAUNCHER"
 
 
-def submit(snakemake: Any) -> NoReturn:
+def submit(job: dict[str, Any]) -> NoReturn:
     """Hand the job to the launcher if the run started one, or else do it here."""
-    job = json.loads(snakemake.params.job) | {
-        "inputs": dict(snakemake.input.items()),
-        "outputs": dict(snakemake.output.items()),
-        "log": snakemake.log[0],
-        "cores": snakemake.threads,
-    }
     if ADDRESS in os.environ:
         status = _delegate(job)
     else:
@@ -36,7 +29,7 @@ def _delegate(job: dict[str, Any]) -> int:
     from trigamma.execution import causes
 
     causes.leave(
-        Path(job["folder"]),
+        job["folder"],
         f"{job['title']} was killed or crashed, which often means that memory ran out. Run again, "
         f"with fewer --cores if so. Its log is {job['log']}",
     )

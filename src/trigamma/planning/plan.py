@@ -1,6 +1,5 @@
 """Every job of a config, and which of them must run."""
 
-import json
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, ClassVar
@@ -75,17 +74,12 @@ class Plan:
         """The job that writes one table."""
         return self.jobs[self.path(pattern.format(**dict(wildcards.items())))]
 
-    def describe(self, table: str) -> str:
-        """All that the job's process is told, as JSON."""
+    def describe(self, table: str) -> dict[str, Any]:
+        """All that the job's process is told besides its rule's files, as plain data."""
         job = self.jobs[table]
-        description = {
-            "title": " ".join(
-                [
-                    *[f"{self.root.name}:"] * (self.top is not self),
-                    job.step,
-                    *map(str, job.wildcards.values()),
-                ]
-            ),
+        title = " ".join([job.step, *map(str, job.wildcards.values())])
+        return {
+            "title": title if self.top is self else f"{self.root.name}: {title}",
             "step": job.step,
             "settings": to_jsonable_python(job.settings),
             "stamp": stamps.stamp(job, self._digests),
@@ -93,7 +87,6 @@ class Plan:
             "root": str(self.root),
             "folder": str(self.top.root),
         }
-        return json.dumps(description)
 
     def checks(self, table: str) -> list[str]:
         """The tables of the checks that must pass before a job starts."""

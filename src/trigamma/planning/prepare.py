@@ -18,10 +18,8 @@ def jobs(config: Evaluation) -> Iterator[Job]:
     for split in SPLITS:
         if source := getattr(config.data, split):
             settings = {"source": source, "classes": config.data.classes}
-            half = (
-                {"half": True} if split == "test" and config.retest and config.retest.half else {}
-            )
-            settings |= half
+            if split == "test" and config.retest and config.retest.half:
+                settings["half"] = True
             yield Job(layout.DATA, {"split": split}, "read_data", settings, ("pillow",))
     if not config.model.classifies:
         yield Job(layout.PREFLIGHT, {}, "preflight_dense", {"subject": subject})
