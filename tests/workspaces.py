@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow.parquet as pq
 import yaml
 
+from tests.forking import Command
 from trigamma import bundled
 
 NETWORK = """from torch import nn
@@ -64,6 +65,8 @@ class Workspace:
 
     folder: Path
     config_name: str = "my.yaml"
+    forks: bool = True
+    """Whether commands are forks, or start from nothing as a user's do."""
 
     @property
     def config(self):
@@ -80,11 +83,21 @@ class Workspace:
         return self
 
     def snakemake(self, *options, cores=2, check=True):
-        command = ["-m", "snakemake", "-s", bundled.SNAKEFILE, "--cores", str(cores)]
-        return self._call([*command, "--configfile", self.config, *options], check)
+        ours = ["-s", bundled.SNAKEFILE, "--cores", cores, "--configfile", self.config]
+        return self.call("snakemake", *ours, *options, check=check)
 
     def trigamma(self, *arguments, check=True):
-        return self._call(["-m", "trigamma", *arguments], check)
+        return self.call("trigamma", *arguments, check=check)
+
+    def call(self, module, *arguments, check=True):
+        """`python -m MODULE`, in the folder."""
+        if self.forks:
+            done = Command(module, arguments, self.folder).wait()
+        else:
+            words = [sys.executable, "-m", module, *map(str, arguments)]
+            done = subprocess.run(words, cwd=self.folder, capture_output=True, text=True)
+        assert not check or done.returncode == 0, done.stderr[-2000:]
+        return done
 
     def run(self, **sections):
         """Run a config with these sections, and give its summary."""
@@ -96,10 +109,3 @@ class Workspace:
 
     def table(self, path):
         return pq.read_table(self.output / path).to_pandas()
-
-    def _call(self, arguments, check):
-        done = subprocess.run(
-            [sys.executable, *map(str, arguments)], cwd=self.folder, capture_output=True, text=True
-        )
-        assert not check or done.returncode == 0, done.stderr[-2000:]
-        return done

@@ -13,6 +13,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from tests import workspaces
+from tests.forking import Command
 from tests.workspaces import without_timings
 from trigamma import tables
 
@@ -69,15 +70,19 @@ def undisturbed(new_workspace):
     return without_timings((user.output / "summary.json").read_text("utf-8"))
 
 
+def paused(user, has_ended):
+    """The process of the job that the file `pause` named, once it has paused."""
+    while (user.folder / "pause").exists():
+        assert not has_ended()
+        time.sleep(0.05)
+    return psutil.Process(int((user.folder / "pid").read_text()))
+
+
 def run_until(user, kind):
     """The run, and the process of its job of that kind, which is now paused."""
     (user.folder / "pause").write_text(f"logs/{kind}.log")
-    command = [sys.executable, "-m", "trigamma", "run", user.config, "--cores", "2"]
-    run = subprocess.Popen(command, cwd=user.folder, stderr=subprocess.PIPE, text=True)
-    while (user.folder / "pause").exists():
-        assert run.poll() is None, run.communicate()[1]
-        time.sleep(0.05)
-    return run, psutil.Process(int((user.folder / "pid").read_text()))
+    run = Command("trigamma", ["run", user.config, "--cores", "2"], user.folder)
+    return run, paused(user, lambda: not run.process.is_alive())
 
 
 def digests(folder):
@@ -97,11 +102,11 @@ def test_the_same_command_finishes_after_a_kill_in_each_kind_of_job(workspace, u
         if turn % 2:
             # As the kernel does to a job that has run out of memory.
             job.send_signal(signal.SIGKILL)
-            assert "was killed or crashed" in run.communicate()[1]
         else:
-            run.kill()
-            run.communicate()
-        assert run.returncode != 0
+            run.process.kill()
+        done = run.wait()
+        assert done.returncode != 0
+        assert ("was killed or crashed" in done.stderr) == turn % 2
         assert not (user.output / f"{kind}.parquet").exists()
         assert not (user.output / "summary.json").exists()
         for file in user.output.rglob("*.parquet"):
@@ -120,14 +125,28 @@ def test_a_second_run_is_refused_and_finished_shards_survive(workspace):
     run, job = run_until(user, "adversarial/shards/pgd/1")
     second = user.trigamma("run", user.config, check=False)
     assert second.returncode == 2
-    assert f"another run (process {run.pid} " in second.stderr
+    assert f"another run (process {run.process.pid} " in second.stderr
 
     job.kill()
-    run.communicate()
+    run.wait()
     first = user.output / "adversarial/shards/pgd/0.parquet"
     made = first.stat().st_mtime_ns
     user.trigamma("run", user.config)
     assert first.stat().st_mtime_ns == made
+
+
+@linux
+def test_killing_a_run_ends_its_launcher_and_its_jobs(workspace):
+    user = prepare(workspace)
+    (user.folder / "pause").write_text("logs/model/card.log")
+    command = [sys.executable, "-m", "trigamma", "run", user.config]
+    run = subprocess.Popen(command, cwd=user.folder, stderr=subprocess.PIPE)
+    job = paused(user, run.poll)
+    assert "trigamma.execution.launcher" in job.parent().cmdline()
+    run.kill()
+    # The launcher and the job hold the pipe open for as long as they live.
+    run.communicate(timeout=300)
+    assert not (user.output / "model/card.parquet").exists()
 
 
 def test_a_file_of_the_users_is_not_replaced(workspace):

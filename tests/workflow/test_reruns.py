@@ -1,6 +1,7 @@
 """One change at a time: exactly these tables are made again, and equal a run from nothing."""
 
 import copy
+import itertools
 import os
 import shutil
 
@@ -124,22 +125,8 @@ def use_one_core(user):
 
 
 NOISE = {"method": "uniform", "weight": 0.1}
+PGD, MINE = ATTACKS | {"adversarial/pgd"}, ATTACKS | {"adversarial/mine"}
 CASES = {
-    "nothing": (both(), set()),
-    "a budget": (
-        setting("adversarial.attacks.pgd.epsilon", "6/255"),
-        ATTACKS | {"adversarial/pgd"},
-    ),
-    "an attack added": (
-        both(weights(0.5, 0.4), setting("adversarial.attacks.noise", NOISE)),
-        ATTACKS | {"adversarial/noise"},
-    ),
-    "an attack removed": (both(weights(0.6, 0.4), remove_attack), ATTACKS),
-    "a weight": (weights(0.7, 0.3), ATTACKS),
-    "report settings": (setting("report.languages", ["zh"]), REPORT),
-    "a description": (setting("data.description", "Stripes"), SCORES),
-    "a method's code": (edit("mine.py", "+ 3", "- 3"), ATTACKS | {"adversarial/mine"}),
-    "a comment in it": (edit("mine.py", "Brighter", "Darker"), set()),
     "the architecture": (edit("net.py", "Pool(2)", "Pool(3, 2, 1)"), EVERYTHING),
     "a module found through sys.path": (
         edit("library/pooling.py", "MaxPool", "AvgPool"),
@@ -150,21 +137,39 @@ CASES = {
     "an image edited": (edit_image, TEST_DATA),
     "an image added": (add_image, TEST_DATA),
     "an image removed": (lambda user: (user.folder / "images/2/deep/2.png").unlink(), TEST_DATA),
-    "touch on a large file": (lambda user: (user.folder / "train.npz").touch(), set()),
-    "another core count": (use_one_core, set()),
+    "a budget": (setting("adversarial.attacks.pgd.epsilon", "6/255"), PGD),
     ".snakemake deleted before a change": (
         both(
             lambda user: shutil.rmtree(user.folder / ".snakemake"),
             setting("adversarial.attacks.pgd.steps", 3),
         ),
-        ATTACKS | {"adversarial/pgd"},
+        PGD,
     ),
+    "a weight": (weights(0.7, 0.3), ATTACKS),
+    "a description": (setting("data.description", "Stripes"), SCORES),
+    "F": (setting("poisoning.metric", "f1"), SCORES),
+    "report settings": (setting("report.languages", ["zh"]), REPORT),
+    "nothing": (both(), set()),
+    "touch on a large file": (lambda user: (user.folder / "train.npz").touch(), set()),
+    "another core count": (use_one_core, set()),
+    "an attack added": (
+        both(weights(0.5, 0.4), setting("adversarial.attacks.noise", NOISE)),
+        ATTACKS | {"adversarial/noise"},
+    ),
+    "an attack removed": (both(weights(0.6, 0.4), remove_attack), ATTACKS),
+    "a method's code": (edit("mine.py", "+ 3", "- 3"), MINE),
     "two configs, one output": (
         both(use_another_config_file, setting("adversarial.attacks.mine.epsilon", "2/255")),
-        ATTACKS | {"adversarial/mine"},
+        MINE,
     ),
-    "F": (setting("poisoning.metric", "f1"), SCORES),
+    "a comment in a method": (edit("mine.py", "Brighter", "Darker"), set()),
 }
+COMPARED = {
+    case
+    for case, following in itertools.pairwise([*CASES, None])
+    if not following or CASES[following][1] - CASES[case][1]
+}
+"""A table that a change spared must equal a run from nothing before any case makes it again."""
 
 
 @pytest.fixture(scope="module")
@@ -183,7 +188,6 @@ def user(new_workspace):
         Image.fromarray(image[..., 0]).save(user.folder / f"images/{label}/deep/{index}.png")
     user.sections, user.cores = copy.deepcopy(SECTIONS), 2
     user.run(**user.sections)
-    user.expected = contents(user.output)
     return user
 
 
@@ -206,9 +210,7 @@ def test_a_change_reruns_what_it_must_and_no_more(case, user, tmp_path):
     after = {name: file.stat().st_mtime_ns for name, file in tables(user.output).items()}
     assert {name for name in after if after[name] != before.get(name)} == expected
 
-    # A change that is to rerun nothing must leave what the last run from nothing gave.
-    if expected:
+    if case in COMPARED:
         user.configure(**user.sections, output=str(tmp_path)).snakemake()
-        user.expected = contents(tmp_path)
-    found = contents(user.output)
-    assert [name for name, table in user.expected.items() if table != found[name]] == []
+        found = contents(user.output)
+        assert [name for name, table in contents(tmp_path).items() if table != found[name]] == []
