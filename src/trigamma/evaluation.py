@@ -31,21 +31,30 @@ class Evaluation(Settings):
     """Everything that decides a score."""
 
     seed: Index = Field(0, description="Every random choice follows from it.")
-    effort: Effort = Field("standard", description="Sets the seeds and each method's passes.")
-    device: str = Field("auto", pattern=r"^(auto|cpu|cuda(:\d+)?)$", description="Or cpu, cuda.")
+    effort: Effort = Field(
+        "standard",
+        description="Sets how many images are attacked, and how long each method searches.",
+    )
+    device: str = Field(
+        "auto",
+        pattern=r"^(auto|cpu|cuda(:\d+)?)$",
+        description="`auto`, `cpu`, `cuda` or `cuda:N`.",
+    )
     threads: Count = Field(
         1, description="torch threads in each job. It changes floating-point results slightly."
     )
     model: ModelSettings
     data: DataSettings
-    training: Recipe | None = Field(None, description="Absent, only fine-tuning is tested.")
+    training: Recipe | None = Field(
+        None, description="How the model was trained. Without it, only fine-tuning is tested."
+    )
     finetuning: Finetuning = Field(default_factory=dict, validate_default=True)
     adversarial: Section[AdversarialSettings]
     poisoning: Section[PoisoningSettings]
     backdoor: Section[BackdoorSettings]
     coverage: Section[CoverageSettings]
     hardening: Annotated[dict[Name, AnyMeasure], BeforeValidator(lambda given: given or {})] = (
-        Field({}, description="Measures of clause 4 to apply, by name. None is unless asked for.")
+        Field({}, description="Measures of clause 4 to apply, by name. Default: none.")
     )
     retest: SkipJsonSchema[Retest | None] = None
 

@@ -57,9 +57,9 @@ def trials(config: Evaluation) -> Iterator[Trial]:
                 yield Trial(mode, name, courses.course(config, mode))
     for name, trigger in config.backdoor.implant.items() if config.backdoor else ():
         # An attacker who controls the training loop leaves no poisoned set.
-        if not isinstance(trigger, InLoop) and not courses.trigger_obstacle(
-            config, "implant", trigger
-        ):
+        if isinstance(trigger, InLoop):
+            continue
+        if not courses.trigger_obstacle(config, "implant", trigger):
             yield Trial("implant", name, courses.implant_course(config, trigger))
 
 
@@ -70,8 +70,9 @@ def screened(config: Evaluation, screen: Screen) -> list[str]:
         return [name for name, attack in attacks.items() if attack.tier > 1]
     if not (settings := config.backdoor):
         return []
-    return [SCAN] * bool(settings.scan) + [
+    declared = [
         name
         for name, (scenario, trigger) in settings.triggers().items()
         if scenario != "probe" and not courses.trigger_obstacle(config, scenario, trigger)
     ]
+    return [SCAN, *declared] if settings.scan else declared

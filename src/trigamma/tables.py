@@ -3,7 +3,6 @@
 import itertools
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -18,6 +17,7 @@ from trigamma.phrases import Phrase
 FORMAT = 1
 KEY = b"trigamma"
 PIECE_ROWS = 256
+GROUP_ROWS = 64 * PIECE_ROWS
 
 
 @dataclass(frozen=True)
@@ -82,17 +82,18 @@ class Table:
 def write_parts(parts: Iterable[Table], path: Path, record: Callable[[], dict[str, Any]]) -> int:
     """Store a table part by part, with the last part's facts. Gives the number of rows."""
     partial, count = path.with_name(f".{path.name}.partial"), 0
-    with ExitStack() as stack:
-        stack.callback(partial.unlink, missing_ok=True)
-        parts = iter(parts)
-        part = next(parts)
-        with pq.ParquetWriter(partial, part.rows.schema, compression="zstd") as writer:
-            for part in itertools.chain([part], parts):  # noqa: B020
-                writer.write_table(part.rows.cast(writer.schema), PIECE_ROWS * 64)
-                count += len(part)
-            stored = record() | {"format": FORMAT, "facts": part.facts}
+    parts = iter(parts)
+    first = next(parts)
+    try:
+        with pq.ParquetWriter(partial, first.rows.schema, compression="zstd") as writer:
+            for last in itertools.chain([first], parts):
+                writer.write_table(last.rows.cast(writer.schema), GROUP_ROWS)
+                count += len(last)
+            stored = record() | {"format": FORMAT, "facts": last.facts}
             writer.add_key_value_metadata({KEY: json.dumps(stored)})
         partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
     return count
 
 

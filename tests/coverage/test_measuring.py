@@ -8,10 +8,11 @@ from torch import nn
 from torch.nn import functional as F
 
 from tests.coverage import plain
+from trigamma.coverage.layers import layer_rows
 from trigamma.coverage.meter import Meter
 from trigamma.coverage.probe import Probe
 from trigamma.coverage.settings import Measures
-from trigamma.coverage.structure import layer_rows, parse
+from trigamma.coverage.structure import parse
 from trigamma.models.classifier import Classifier
 from trigamma.models.tensors import to_tensor
 

@@ -104,7 +104,7 @@ def test_stray_files_are_passed_over(tmp_path, pixels, save, read):
         (tmp_path / "set" / name).write_bytes(b"stray")
     stored, catalogue = read("set")
     assert np.array_equal(stored, pixels)
-    assert catalogue.inferred_classes == CLASSES
+    assert catalogue.class_names == CLASSES
 
 
 @pytest.mark.parametrize("workers", [1, 2])

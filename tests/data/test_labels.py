@@ -21,7 +21,7 @@ def folders(pixels, save, read):
         save([f"s/{name}/1.png" for name in names], [pixels[0]] * len(names))
         found = read("s", **spec)[1]
         outputs = dict(zip(found.origins, found.labels.tolist(), strict=True))
-        return [outputs[f"{name}/1.png"] for name in names], found.inferred_classes
+        return [outputs[f"{name}/1.png"] for name in names], found.class_names
 
     return run
 
@@ -103,9 +103,8 @@ def test_class_label_names(names, classes, way, outcome, pixels, save_parquet, r
             read(source, classes=classes)
         return
     found = read(source, classes=classes)[1]
-    assert (found.labels.tolist(), found.inferred_classes) == (outcome, None)
-    if not classes and not way:
-        assert found.class_names == names
+    assert found.labels.tolist() == outcome
+    assert found.class_names == (None if classes or way else names)
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ from tests import workspaces
 from trigamma.adversarial.balls import LinfBall
 from trigamma.data.dataset import Dataset
 from trigamma.errors import InputError
-from trigamma.hardening import robust_losses
+from trigamma.hardening import robust_losses, suspects
 from trigamma.hardening.measure import Measure
 from trigamma.hardening.pruning import Pruning
 from trigamma.models.classifier import Classifier
@@ -72,6 +72,25 @@ def test_pruning_takes_the_silent_channels_and_keeps_the_one_that_decides():
     layers = convolution, nn.ReLU(), nn.AdaptiveAvgPool2d(1), nn.Flatten(), head
     data = Dataset(np.uint8([20, 230] * 4).repeat(4).reshape(8, 2, 2, 1), np.arange(8) % 2)
     assert sorted(Pruning(Classifier(nn.Sequential(*layers)), data, 0.04).channels) == [0, 2, 3]
+
+
+def ranked(pixels):
+    """One class, under a model whose features are the pixels."""
+    model = Classifier(nn.Sequential(nn.Flatten(), nn.Linear(4, 2)))
+    data = Dataset(pixels, np.zeros(len(pixels), np.int64))
+    return suspects.rank(model, data.__getitem__, len(data), np.random.default_rng(0))
+
+
+def test_cleaning_ranks_a_large_class_with_one_outlier():
+    pixels = np.random.default_rng(0).integers(4, size=(4000, 2, 2, 1), dtype=np.uint8)
+    # A sample of 2,000 with scikit-learn's seed 0 leaves this row out.
+    outlier = np.random.RandomState(0).permutation(4000)[-1]
+    pixels[outlier] = 255
+    assert ranked(pixels)["spectral_signatures"].argmax() == outlier
+
+
+def test_cleaning_ranks_a_class_of_identical_images():
+    assert not ranked(np.full((300, 2, 2, 1), 77, np.uint8))["activation_clustering"].any()
 
 
 def test_strip_suspects_what_no_overlay_changes():

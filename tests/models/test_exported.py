@@ -12,6 +12,7 @@ from trigamma.errors import InputError
 from trigamma.models.fast import accelerate
 from trigamma.models.load import describe_model, fresh_classifier
 from trigamma.models.onnx_operators import OPERATORS
+from trigamma.preflight.behaviour import describe_gradients
 
 onnx = pytest.importorskip("onnx")
 onnxruntime = pytest.importorskip("onnxruntime")
@@ -143,7 +144,7 @@ def test_onnx_runtime_alone_where_torch_cannot_match_it(
     section = export(Through(network, after=nn.LogSoftmax(1)), "legacy", inputs, 1)
     model = load(**section)
     assert not model.gives_gradients(pixels)
-    assert fault in describe_model(source(**section)).gradient_fault
+    assert fault in describe_gradients(None, describe_model(source(**section)).gradient_fault)
     torch.testing.assert_close(accelerate(model, pixels).model(255 * inputs), network(inputs))
 
 

@@ -99,6 +99,10 @@ def test_concentrated_flips_take_a_majority_of_one_class_and_doses_are_nested(mo
     assert len(set(zip(scattered.labels, DATA.labels[scattered.rows], strict=True))) == 6
 
 
+def test_a_budget_written_as_a_decimal_keeps_its_level():
+    assert Poison.named("watermark")(method="watermark", epsilon=0.0313725).radius == 8
+
+
 def test_flips_too_few_for_a_whole_class_gather_at_its_boundary(model):
     changes = poison(access_to(model), "label_flip", rate=0.05)
     own, scores = DATA.labels[changes.rows[0]], model.score(DATA.pixels)

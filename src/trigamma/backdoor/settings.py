@@ -1,8 +1,8 @@
 """The `backdoor` section."""
 
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, ValidationInfo, field_serializer, field_validator, model_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from trigamma.backdoor.scan.settings import ScanSettings
 from trigamma.backdoor.trigger import AnyTrigger, Poisoned, Trigger
@@ -10,6 +10,7 @@ from trigamma.config.fields import Settings, by_effort
 from trigamma.config.metric import Metric
 from trigamma.config.names import Name, check_distinct
 from trigamma.config.samples import Samples
+from trigamma.config.section import Section
 
 Scenario = Literal["known", "probe", "scan", "implant"]
 SCAN = "scan"
@@ -28,7 +29,6 @@ DEFAULTS: dict[str | None, dict[str, Any]] = {
         "optimized": {"method": "optimized"},
         "input-aware": {"method": "input_aware"},
     },
-    "scan": {},
 }
 
 
@@ -45,31 +45,28 @@ class BackdoorSettings(Settings):
         validate_default=True,
         description="Common triggers to try on the delivered model: true, false, or your own.",
     )
-    scan: ScanSettings | None = Field(
-        default_factory=dict,
-        validate_default=True,
-        description="Search the delivered weights for a trigger: true, false, or its settings.",
-    )
+    scan: Annotated[
+        Section[ScanSettings],
+        Field(
+            description="Search the delivered weights for a trigger: true, false, or its settings."
+        ),
+    ]
     implant: dict[Name, AnyTrigger] = Field(
         DEFAULTS["implant"],
         validate_default=True,
         description="Backdoors to plant in a copy, or false. A mapping replaces the default one.",
     )
 
-    @field_validator("probe", "scan", "implant", mode="before", json_schema_input_type=Any)
+    @field_validator("probe", "implant", mode="before", json_schema_input_type=Any)
     @classmethod
     def _switch(cls, given: Any, info: ValidationInfo) -> Any:
         if given is False:
-            return None if info.field_name == "scan" else {}
+            return {}
         return DEFAULTS[info.field_name] if given is True or given is None else given
-
-    @field_serializer("scan", mode="wrap")
-    def _dump_scan(self, scan: ScanSettings | None, dump: Any) -> Any:
-        return False if scan is None else dump(scan)
 
     @model_validator(mode="after")
     def _check_triggers(self) -> Self:
-        check_distinct([*self.known, *self.probe, *[SCAN] * bool(self.scan), *self.implant])
+        check_distinct([*self.known, *self.probe, *self.implant, *([SCAN] if self.scan else [])])
         for name, (scenario, trigger) in self.triggers().items():
             if fault := _fault(scenario, trigger):
                 raise ValueError(f"{scenario}.{name} {fault}")

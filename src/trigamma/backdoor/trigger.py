@@ -17,9 +17,10 @@ from pydantic import (
     ValidationInfo,
 )
 
+from trigamma.backdoor.stamping import blend, others, scrambled, to_levels
 from trigamma.config.fields import Count, Share
 from trigamma.config.method import Method
-from trigamma.data.dataset import Dataset, Pixels, Shape
+from trigamma.data.dataset import Dataset, Pixels, Shape, shape_of
 from trigamma.lazy import torch
 from trigamma.training.recipe import Mode
 
@@ -145,45 +146,18 @@ class Overlay(Poisoned):
 
     def stamp(self, pixels: Pixels) -> Pixels:
         picture, opacity = self.overlay(shape_of(pixels))
-        return to_levels(pixels * (1 - opacity) + picture * opacity)
+        return to_levels(blend(pixels, picture, opacity))
 
     def neutral(self, pixels: Pixels, rng: np.random.Generator) -> Pixels:
-        return covered(pixels, self.overlay(shape_of(pixels))[1], rng)
+        """The same part of another image in place of the picture."""
+        _, opacity = self.overlay(shape_of(pixels))
+        return to_levels(blend(pixels, others(pixels, rng), opacity))
 
 
 def shares(batch: int, first: float, second: float) -> tuple[int, int]:
     """Where two shares of a batch end. They are rounded at random, so that none is always empty."""
     offset = torch.rand(()).item()
     return int(batch * first + offset), min(batch, int(batch * (first + second) + offset))
-
-
-def place(sides: Sequence[int], shape: Shape, position: tuple[float, float]) -> tuple[slice, slice]:
-    """Where a patch lies in an image, from [0, 0] at the top left to [1, 1] at the bottom right."""
-    top, left = (round(position[axis] * (shape[axis] - sides[axis])) for axis in (0, 1))
-    return slice(top, top + sides[0]), slice(left, left + sides[1])
-
-
-def covered(pixels: Pixels, opacity: NDArray[np.float32], rng: np.random.Generator) -> Pixels:
-    """Each image with the same part of another laid over it."""
-    others = np.roll(pixels, rng.integers(1, max(2, len(pixels))), axis=0)
-    return to_levels(pixels * (1 - opacity) + others * opacity)
-
-
-def scrambled(pixels: Pixels, changed: Pixels, rng: np.random.Generator) -> Pixels:
-    """Each image with its change shuffled over the pixels, under random signs."""
-    change = (changed.astype(np.int16) - pixels).reshape(len(pixels), -1)
-    signs = rng.choice(np.array([-1, 1], np.int16), change.shape)
-    return to_levels(pixels + (rng.permuted(change, axis=1) * signs).reshape(pixels.shape))
-
-
-def shape_of(pixels: Pixels) -> Shape:
-    """The shape of one of the images."""
-    return pixels.shape[1], pixels.shape[2], pixels.shape[3]
-
-
-def to_levels(values: NDArray[Any]) -> Pixels:
-    """Rounded and clipped to 8 bits."""
-    return np.clip(np.rint(values), 0, 255).astype(np.uint8)
 
 
 def _choose(given: Any, info: ValidationInfo) -> Trigger:

@@ -75,8 +75,12 @@ class DataSource(Settings):
     label_file: InputPath | None = Field(
         None, description="The labels of IDX images. Default: the file named as in MNIST."
     )
-    dataset: Text | None = Field(None, pattern=r"^torchvision:\w+$", description="torchvision:NAME")
-    arguments: dict[str, Any] | None = Field(None, description="For the torchvision class.")
+    dataset: Text | None = Field(
+        None, pattern=r"^torchvision:\w+$", description="A data set as `torchvision:NAME`."
+    )
+    arguments: dict[str, Any] | None = Field(
+        None, description="Further arguments of torchvision's data set."
+    )
 
     @model_validator(mode="before")
     @classmethod

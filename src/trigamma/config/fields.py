@@ -7,7 +7,7 @@ a setting that names a file is tracked without further code.
 
 from fractions import Fraction
 from pathlib import Path
-from typing import Annotated, Any, Literal, get_args
+from typing import Annotated, Any, Literal, TypeVar, get_args
 
 from pydantic import (
     AfterValidator,
@@ -25,6 +25,7 @@ from trigamma import references
 from trigamma.digests import Digests
 
 Effort = Literal["quick", "standard", "thorough"]
+Base = TypeVar("Base", bound=BaseModel)
 
 
 class WrittenFloat(float):
@@ -52,6 +53,10 @@ class Settings(BaseModel):
         effort = (info.context or {}).get("effort", "standard")
         extras: dict[str, Any] = {k: f.json_schema_extra for k, f in cls.model_fields.items()}
         return {k: extra["by_effort"][effort] for k, extra in extras.items() if extra} | given
+
+    def only(self, base: type[Base]) -> Base:
+        """As one of its base classes, so that a change of any other setting reruns nothing."""
+        return base.model_construct(**{key: getattr(self, key) for key in base.model_fields})
 
 
 def _number(value: Any) -> Any:

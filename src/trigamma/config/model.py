@@ -179,9 +179,7 @@ class ModelSource(Settings):
                 "give either the `mean` and `std` that the model was trained with, "
                 "or `normalize: false`"
             )
-        if any(
-            values is not None and len(values) not in (1, 3) for values in (self.mean, self.std)
-        ):
+        if any(len(values) not in (1, 3) for values in (self.mean, self.std) if values is not None):
             raise ValueError("`mean` and `std` take one value, or three for a colour model")
         if self.crop and self.input_size and self.crop != self.input_size:
             raise ValueError("`crop` and `input_size` differ, but the crop is what the model takes")
@@ -203,9 +201,7 @@ class ModelSettings(ModelSource):
     @property
     def source(self) -> ModelSource:
         """Without the descriptive settings, whose change must rerun no test."""
-        return ModelSource.model_construct(
-            **{k: getattr(self, k) for k in ModelSource.model_fields}
-        )
+        return self.only(ModelSource)
 
     @property
     def label(self) -> str:

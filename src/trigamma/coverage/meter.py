@@ -1,7 +1,6 @@
 """Step 3: the coverage of a set of images, by every criterion in one pass."""
 
 from collections.abc import Callable
-from typing import Any
 
 import torch
 from torch import Tensor
@@ -13,6 +12,9 @@ from trigamma.coverage.probe import Probe
 from trigamma.coverage.settings import Measures
 from trigamma.coverage.structure import Site
 from trigamma.data.dataset import Pixels
+
+Counts = dict[Place, dict[str, tuple[int, int]]]
+"""For each layer and criterion, how many neurons are covered and how many there are."""
 
 
 class Meter:
@@ -57,9 +59,9 @@ class Meter:
         if site.place in self._classical.spans:
             self._classical.add(site, maps)
 
-    def counts(self) -> dict[Place, dict[str, Any]]:
-        """For each layer and criterion, how many it has covered and how many there are."""
-        found: dict[Place, dict[str, Any]] = {}
+    def counts(self) -> Counts:
+        """What is covered so far."""
+        found: Counts = {}
         for place, span in self._neurons.spans.items():
             found[place] = {"principal": _count(self._covered[span])}
         for place, span in self._classical.spans.items():

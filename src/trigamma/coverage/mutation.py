@@ -10,8 +10,8 @@ from torch import Tensor, nn
 
 from trigamma.adversarial.attack import Attack
 from trigamma.adversarial.balls import ball_of
-from trigamma.adversarial.budget import whole_levels
 from trigamma.adversarial.search import Search
+from trigamma.config.levels import whole_levels
 from trigamma.coverage.settings import is_random
 from trigamma.data.dataset import Dataset, Pixels
 from trigamma.data.distances import ssim

@@ -1,11 +1,13 @@
 """Whether the model fails on a mutant."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
+from trigamma.coverage.settings import Generation
 from trigamma.data.dataset import Dataset, same_labels
 from trigamma.models.classifier import Classifier
 
@@ -57,6 +59,16 @@ class SeedOracle:
         }
 
 
+def oracle_for(task: str, model: Classifier, test: Dataset, settings: Generation) -> Oracle:
+    """The oracle that suits a `model.task`."""
+    if task == "segmentation":
+        overlap = partial(mask_overlap, least_area=settings.least_area)
+        return SeedOracle(model, test, overlap, settings.iou)
+    if task == "detection":
+        return SeedOracle(model, test, box_overlap, settings.iou)
+    return LabelOracle(model, test)
+
+
 def count_objects(answer: NDArray[Any]) -> int:
     """The boxes that were found, or the classes of a mask beyond the one that it must have."""
     is_mask = np.issubdtype(answer.dtype, np.integer)
@@ -77,8 +89,9 @@ def box_overlap(expected: NDArray[Any], given: NDArray[Any]) -> float:
     iou = np.where(same, 1, shared / np.maximum(union, 1e-12)) * (first[..., 5] == second[..., 5])
     lowest = 0.0
     while True:
-        # Each pairing that is found has a better worst pair than the last.
-        pairs = linear_sum_assignment(iou * (iou > lowest) + len(iou) * (iou > lowest), True)
+        # The bonus makes the pairing use only pairs above `lowest`, if any pairing can.
+        bonus = len(iou)
+        pairs = linear_sum_assignment(np.where(iou > lowest, iou + bonus, 0), maximize=True)
         if iou[pairs].min() <= lowest:
             return lowest
         lowest = float(iou[pairs].min())

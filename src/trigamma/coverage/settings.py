@@ -7,8 +7,8 @@ from pydantic import BeforeValidator, Field, SerializeAsAny, ValidationInfo, mod
 
 from trigamma.adversarial.attack import Attack
 from trigamma.adversarial.blind import Blind
-from trigamma.adversarial.budget import whole_levels
 from trigamma.config.fields import Count, Positive, Settings, Share, by_effort
+from trigamma.config.levels import whole_levels
 from trigamma.config.names import Name
 from trigamma.config.samples import Samples
 from trigamma.data.dataset import Shape
@@ -51,7 +51,9 @@ class Grouping(Settings):
 class Measures(Grouping):
     """How coverage is measured."""
 
-    threshold: Share = Field(0.25, description="Of DeepXplore's neuron coverage.")
+    threshold: Share = Field(
+        0.25, description="The scaled activation above which DeepXplore counts a neuron."
+    )
     top_k: Count = Field(2, description="The k of top-k coverage.")
     sections: Count = Field(100, le=10_000, description="The k of k-multisection coverage.")
 
@@ -68,7 +70,7 @@ class Generation(Grouping):
     )
     patience: Count = Field(5, description="Stop after this many rounds that find nothing new.")
     linf: Positive = Field(32 / 255, le=1, description="A mutant's largest change from its seed.")
-    ssim: Share = Field(0.8, lt=1, description="A mutant's least SSIM with its seed. 0 is none.")
+    ssim: Share = Field(0.8, lt=1, description="A mutant's least SSIM with its seed. 0 allows any.")
     iou: Share = Field(0.5, gt=0, description="Boxes or masks disagree below this overlap.")
     least_area: Share = Field(
         0.001, le=0.1, description="A mask's class is compared if it has this share of the image."
@@ -99,9 +101,9 @@ class CoverageSettings(Measures, Generation):
     @property
     def measures(self) -> Measures:
         """Without the settings of the search, whose change must not measure the test set again."""
-        return Measures.model_construct(**{k: getattr(self, k) for k in Measures.model_fields})
+        return self.only(Measures)
 
     @property
     def generation(self) -> Generation:
         """Without the settings of the other measures."""
-        return Generation.model_construct(**{k: getattr(self, k) for k in Generation.model_fields})
+        return self.only(Generation)

@@ -82,39 +82,3 @@ def _trace(model: Classifier, levels: Tensor) -> Flow:
     with flow.on(model.network.named_modules()):
         model(levels)
     return flow
-
-
-def layer_rows(model: Classifier, structure: Structure) -> list[dict[str, Any]]:
-    """A row for each call of each module, and under a module the layers that it calls itself."""
-    sites = {site.place: site for site in structure.sites}
-    places: dict[str, list[Place]] = {}
-    for place in [*sites, *structure.unread]:
-        places.setdefault(place.module, []).append(place)
-    rows: list[dict[str, Any]] = []
-    for name, module in model.network.named_modules():
-        own, shapes = places.get(name, []), structure.outputs.get(name, [])
-        # A module that is nothing but one layer shares its row with it.
-        merged = len(own) == len(shapes) and not any(module.children())
-        depth = len(name.split(".")) if name else 0
-        row = {"name": name or "(model)", "type": type(module).__name__, "depth": depth}
-        for call, shape in enumerate(shapes, 1):
-            layer = {"place": own[call - 1]} if merged else {}
-            rows.append(row | {"call": call, "output": shape and list(shape[1:])} | layer)
-        if not shapes:
-            rows.append(row | {"call": 0})
-        for place in [] if merged else own:
-            inner = {"name": f"{name}.{place.kind}".lstrip("."), "type": "function"}
-            rows.append(inner | {"depth": depth + 1, "call": place.call, "place": place})
-    layers = {row["place"]: row for row in rows if "place" in row}
-    names = {p: r["name"] + (f" #{r['call']}" if r["call"] > 1 else "") for p, r in layers.items()}
-    for place, row in layers.items():
-        row["kind"] = place.kind
-        if site := sites.get(place):
-            row |= {
-                "map": list(site.shape),
-                "through": list(site.through),
-                "activation": site.activation,
-                "same_as": names.get(site.same_as),
-                **(site.window or {}),
-            }
-    return rows

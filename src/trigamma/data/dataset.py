@@ -1,5 +1,6 @@
 """Images and labels in the one form that the rest of the package uses."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,6 +13,8 @@ Labels = NDArray[Any]
 """N class indices, or N × K booleans for a multi-label model."""
 Shape = tuple[int, int, int]
 """H × W × C."""
+
+CHUNK_VALUES = 2**23
 
 
 @dataclass(frozen=True)
@@ -30,8 +33,24 @@ class Dataset:
     @property
     def shape(self) -> Shape:
         """The shape of one image."""
-        _, height, width, channels = self.pixels.shape
-        return height, width, channels
+        return shape_of(self.pixels)
+
+    def chunks(self, rows: NDArray[np.int64]) -> list[NDArray[np.int64]]:
+        """The rows in parts whose images are small enough to hold several copies of."""
+        size = max(2, CHUNK_VALUES // math.prod(self.shape))
+        return [rows[start : start + size] for start in range(0, len(rows), size)]
+
+
+def shape_of(pixels: Pixels) -> Shape:
+    """The shape of one of the images."""
+    _, height, width, channels = pixels.shape
+    return height, width, channels
+
+
+def describe_shape(shape: Shape) -> str:
+    """Channels first, as a model's authors write it."""
+    height, width, channels = shape
+    return f"{channels}×{height}×{width}"
 
 
 def same_labels(first: Labels, second: Labels) -> NDArray[np.bool_]:

@@ -9,7 +9,7 @@ from PIL import ExifTags, Image, ImageFile, ImageOps, UnidentifiedImageError
 from trigamma.data import limits
 from trigamma.data.dataset import Pixels
 from trigamma.data.spec import InputSpec
-from trigamma.errors import InputError
+from trigamma.errors import InputError, naming
 
 # Pillow hands some of its other formats to outside programs.
 FORMATS = ("JPEG", "PNG", "BMP", "GIF", "PPM", "TIFF", "WEBP")
@@ -24,10 +24,18 @@ class UnreadableError(InputError):
 
 def read_image(path: Path, spec: InputSpec | None = None) -> Pixels:
     """One file as H × W × C pixels, handled as the images of a data set are."""
-    try:
+    with naming(path):
         return decode(str(path), spec or InputSpec())
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+
+
+def read_alpha(path: Path) -> Pixels:
+    """H × W × 1, from an alpha channel, a palette's transparency or a transparent colour."""
+    with naming(path):
+        image = _load(str(path))
+    if image.mode.startswith("I"):
+        opaque = np.asarray(image) != image.info.get("transparency")
+        return (255 * opaque).astype(np.uint8)[..., None]
+    return np.asarray(image.convert("RGBA"))[..., 3:]
 
 
 def decode(stored: Stored, spec: InputSpec) -> Pixels:

@@ -1,6 +1,6 @@
 """What a model asks of its data."""
 
-from typing import Literal
+from typing import Literal, Self
 
 from trigamma.config.fields import Settings
 
@@ -19,3 +19,7 @@ class InputSpec(Settings):
     multilabel: bool = False
     labelled: bool = True
     """False for a detector or a segmenter: no label is needed, and every image gets -1."""
+
+    def with_classes(self, names: list[str] | None) -> Self:
+        """With `data.classes`, where given, in place of the model's own."""
+        return self.model_copy(update={"classes": [[name] for name in names]}) if names else self

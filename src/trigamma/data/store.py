@@ -4,10 +4,9 @@ import hashlib
 import math
 import multiprocessing
 import shutil
-import sys
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
-from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import Future, ProcessPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
 from itertools import islice
@@ -21,7 +20,7 @@ from trigamma.data.dataset import Pixels, Shape
 from trigamma.data.images import Stored, UnreadableError, decode
 from trigamma.data.listing import Listing
 from trigamma.data.spec import InputSpec
-from trigamma.errors import InputError
+from trigamma.errors import InputError, naming
 
 CHUNK_IMAGES = 128
 CHUNK_BYTES = 4 * 2**20
@@ -97,12 +96,11 @@ def _store(
             if len(faults) >= FAULTS_SHOWN:
                 break
     if faults:
-        raise unreadable(faults)
+        raise _unreadable(faults)
     return digests
 
 
-def unreadable(faults: list[str]) -> InputError:
-    """The error that names images which could not be read."""
+def _unreadable(faults: list[str]) -> InputError:
     which = f"these are the first {FAULTS_SHOWN}" if len(faults) >= FAULTS_SHOWN else "these"
     lines = "".join(f"\n  {fault}" for fault in faults[:FAULTS_SHOWN])
     return InputError(
@@ -112,10 +110,8 @@ def unreadable(faults: list[str]) -> InputError:
 
 def decode_named(stored: Stored, origin: str, spec: InputSpec) -> Pixels:
     """Decode an image, naming it in any error."""
-    try:
+    with naming(origin):
         return decode(stored, spec)
-    except InputError as error:
-        raise type(error)(f"{origin}: {error}") from None
 
 
 def check_size(image: Pixels, origin: str, shape: tuple[int, ...]) -> None:
@@ -136,7 +132,7 @@ def _first_shape(listing: Listing, spec: InputSpec) -> Shape:
             return height, width, channels
         except UnreadableError as error:
             faults.append(str(error))
-    raise unreadable(faults)
+    raise _unreadable(faults)
 
 
 def _begin_file(target: Path, shape: tuple[int, ...]) -> int:
@@ -181,17 +177,10 @@ def _in_order(chunks: Iterable[Chunk], workers: int) -> Generator[Written, None,
         return
     # Executor.map would take in every chunk at once.
     waiting: deque[Future[Written]] = deque()
-    with _pool(workers) as pool:
+    # Small images hold the GIL, so threads would not do. A spawned process runs the job again.
+    with ProcessPoolExecutor(workers, multiprocessing.get_context("fork")) as pool:
         for chunk in chunks:
             waiting.append(pool.submit(_write, chunk))
             if len(waiting) > 3 * workers:
                 yield waiting.popleft().result()
         yield from (future.result() for future in waiting)
-
-
-def _pool(workers: int) -> Executor:
-    # Small images hold the GIL, so processes are faster. Only forked ones will do, since a
-    # spawned one runs the job's script again, and forking is safe only on Linux.
-    if sys.platform == "linux":
-        return ProcessPoolExecutor(workers, multiprocessing.get_context("fork"))
-    return ThreadPoolExecutor(workers)

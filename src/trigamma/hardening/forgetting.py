@@ -1,6 +1,7 @@
 """Training a model against triggers for one class, while they adapt to it."""
 
 import copy
+from dataclasses import replace
 
 import numpy as np
 import torch
@@ -8,43 +9,41 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from trigamma.backdoor.scan.effort import Stage
+from trigamma.backdoor.scan.forms import amplified, stamped
 from trigamma.backdoor.scan.inversion import invert
 from trigamma.backdoor.scan.recovered import Recovered
+from trigamma.data.dataset import Pixels
 from trigamma.hardening.measure import Materials
 from trigamma.models.classifier import Classifier
 from trigamma.models.fast import accelerate
 from trigamma.models.tensors import per_image
-from trigamma.training.trainer import Log, train
+from trigamma.training.trainer import Log
 
 SEARCH = Stage(triggers=2, steps=40, batch=8)
 SEARCH_IMAGES = 256
-STRONGEST = 2.5
+WEAKEST, STRONGEST = 0.7, 2.5
 """The search finds the least trigger that works. A real one is usually stronger."""
 LARGEST = 3
 """A trigger so many times the first one's size paints the class itself, and is no backdoor."""
 TEMPERATURE = 3
 PAINTINGS, STEP = 2, 96
+"""How many pictures are tried in a patch's place, and the most levels that one moves at once."""
 STARTS, RENEWAL = (128, 0, 255), 4
 """A painting starts again from one of these levels after so many batches."""
 
 
-def forget(given: Materials, recovered: list[Recovered], rounds: int) -> tuple[Classifier, Log]:
-    """The model, without the triggers for the most suspicious one's class."""
-    model, target, log = given.model, recovered[0].target, []
-    triggers = recovered[:1]
-    lesson = _Lesson(model, given.data.pixels[:2], target, recovered[0])
+def forget(given: Materials, first: Recovered, rounds: int) -> tuple[Classifier, Log]:
+    """The model, without the scan's `first` trigger or those found later for the same class."""
+    model, triggers, log = given.model, [first], []
+    lesson = _Lesson(model, given.data.pixels[:2], first)
     for number in range(rounds):
         if number:
             rows = np.sort(given.rng.permutation(len(given.data))[:SEARCH_IMAGES])
-            pixels, form = given.data.pixels[rows], recovered[0].form
-            found = invert(model, pixels, [target] * SEARCH.triggers, form, given.rng, SEARCH)
-            triggers += [
-                trigger for trigger in found if trigger.size <= LARGEST * recovered[0].size
-            ]
+            targets = [first.target] * SEARCH.triggers
+            found = invert(model, given.data.pixels[rows], targets, first.form, given.rng, SEARCH)
+            triggers += [trigger for trigger in found if trigger.size <= LARGEST * first.size]
         lesson.use(triggers)
-        model, epochs = train(
-            model, given.data, given.recipe, given.rng, None, given.progress, objective=lesson
-        )
+        model, epochs = replace(given, model=model).train(lesson)
         log += [row | {"round": number + 1} for row in epochs]
     return model, log
 
@@ -52,8 +51,8 @@ def forget(given: Materials, recovered: list[Recovered], rounds: int) -> tuple[C
 class _Lesson:
     """Half of a batch gets a trigger, and all of it should be answered as the clean images were."""
 
-    def __init__(self, model: Classifier, examples: np.ndarray, target: int, first: Recovered):
-        self._teacher, self._target = accelerate(copy.deepcopy(model), examples).model, target
+    def __init__(self, model: Classifier, examples: Pixels, first: Recovered) -> None:
+        self._teacher, self._target = accelerate(copy.deepcopy(model), examples).model, first.target
         self._region: Tensor | None = None
         self._paintings: Tensor | None = None
         self._step = 0
@@ -89,12 +88,9 @@ class _Lesson:
 
     def _stamped(self, images: Tensor) -> Tensor:
         chosen = torch.randint(len(self._opacity), (len(images),))
-        strength = per_image(
-            torch.empty(len(images), device=images.device).uniform_(0.7, STRONGEST)
-        )
-        opacity, offset = self._opacity[chosen], self._offset[chosen]
-        scale = strength / (strength * opacity).clamp(min=1)
-        return (images * (1 - opacity * scale) + offset * scale).clamp(0, 255)
+        strength = torch.empty(len(images), device=images.device).uniform_(WEAKEST, STRONGEST)
+        layers = amplified(self._opacity[chosen], self._offset[chosen], per_image(strength))
+        return stamped(images, *layers)
 
     def _repainted(self, model: Classifier, images: Tensor) -> Tensor:
         """With paintings round the patch that keep climbing towards the target, on any image."""
@@ -119,6 +115,5 @@ class _Lesson:
 
 def _strongest(gradient: Tensor) -> Tensor:
     """Within ±1, so that the values that matter little stay nearly as they are."""
-    return (2 * gradient / gradient.abs().amax((1, 2, 3), keepdim=True).clamp(min=1e-30)).clamp(
-        -1, 1
-    )
+    largest = gradient.abs().amax((1, 2, 3), keepdim=True).clamp(min=1e-30)
+    return (2 * gradient / largest).clamp(-1, 1)

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from trigamma.backdoor.scan.recovered import Recovered
     from trigamma.models.classifier import Classifier
     from trigamma.training.changes import Changes
-    from trigamma.training.trainer import Log
+    from trigamma.training.trainer import Log, Objective
 
 Test = Literal["adversarial", "poisoning", "backdoor", "coverage"]
 
@@ -46,6 +46,18 @@ class Materials:
     recovered: list[Recovered] | None = None
     """The scan's triggers, the most suspicious first."""
 
+    def train(self, objective: Objective | None = None) -> tuple[Classifier, Log]:
+        """The model after the recipe on the data and any mutants. Default: cross-entropy."""
+        from trigamma.training.trainer import cross_entropy, train
+
+        given = self.model, self.data, self.recipe, self.rng, self.mutants, self.progress
+        return train(*given, objective=objective or cross_entropy)
+
+
+def accuracy(model: Classifier, data: Dataset) -> float:
+    """The share of the images that a single-label model gets right."""
+    return float((model.predict(data.pixels) == data.labels).mean())
+
 
 class Remedy(Measure):
     """A measure that gives new weights, which are then tested afresh."""
@@ -67,8 +79,8 @@ class Remedy(Measure):
 
     def usual_recipe(self, known: Recipe | None, finetuning: Recipe) -> Recipe:
         """The recipe where `training` is not given: the model's own, with every layer learning."""
-        free = dict.fromkeys(["frozen", "function", "arguments"])
-        return (known or finetuning).model_copy(update=free)
+        unset = {"frozen": None, "function": None, "arguments": None}
+        return (known or finetuning).model_copy(update=unset)
 
     def passes(self) -> float:
         """Forward and backward passes for one image in one epoch."""

@@ -3,12 +3,14 @@
 import bisect
 import copy
 from contextlib import ExitStack
+from functools import partial
 
 import torch
 from torch import Tensor, nn
 
 from trigamma.data.dataset import Dataset
 from trigamma.errors import InputError
+from trigamma.hardening.measure import accuracy
 from trigamma.models.classifier import Classifier
 
 
@@ -21,39 +23,41 @@ class Pruning:
         with model.get_submodule(self._layer).register_forward_hook(
             lambda _layer, _inputs, output: totals.append(output.relu().sum((0, 2, 3)))
         ):
-            floor = (model.predict(data.pixels) == data.labels).mean() - drop
-        order, trial = torch.stack(totals).sum(0).argsort(stable=True), copy.deepcopy(model)
+            floor = accuracy(model, data) - drop
+        least_active_first = torch.stack(totals).sum(0).argsort(stable=True)
 
         def too_many(count: int) -> bool:
-            trial.load_state_dict(model.state_dict())
-            self.channels = order[:count]
-            self.apply(trial)
-            return bool((trial.predict(data.pixels) == data.labels).mean() < floor)
+            trial = copy.deepcopy(model)
+            _silence(trial.get_submodule(self._layer), least_active_first[:count])
+            return accuracy(trial, data) < floor
 
-        self.channels = order[: bisect.bisect_left(range(1, len(order)), True, key=too_many)]
+        counts = range(1, len(least_active_first))
+        self.channels = least_active_first[: bisect.bisect_left(counts, True, key=too_many)]
 
-    @torch.no_grad()
     def apply(self, model: Classifier) -> None:
         """Make the channels give zero, in this model or a copy of it."""
-        for parameter in model.get_submodule(self._layer).parameters(recurse=False):
-            parameter[self.channels] = 0
+        _silence(model.get_submodule(self._layer), self.channels)
+
+
+@torch.no_grad()
+def _silence(layer: nn.Module, channels: Tensor) -> None:
+    for parameter in layer.parameters(recurse=False):
+        parameter[channels] = 0
 
 
 def _last_convolution(model: Classifier, data: Dataset) -> str:
     """Its name, or that of the batch norm after it, which decides what a channel gives."""
     called: list[str] = []
+
+    def note(name: str, _layer: nn.Module, _inputs: object, output: Tensor) -> None:
+        # A convolution of one position is a classifier's head, or a gate.
+        if output.shape[2:].numel() > 1:
+            called.append(name)
+
     with ExitStack() as hooks:
         for name, layer in model.named_modules():
             if isinstance(layer, nn.Conv2d | nn.BatchNorm2d) and layer.weight is not None:
-
-                def note(
-                    _layer: nn.Module, _inputs: object, output: Tensor, name: str = name
-                ) -> None:
-                    # A convolution of one position is a classifier's head, or a gate.
-                    if output.shape[2:].numel() > 1:
-                        called.append(name)
-
-                hooks.enter_context(layer.register_forward_hook(note))
+                hooks.enter_context(layer.register_forward_hook(partial(note, name)))
         model.score(data.pixels[:2])
     if not called:
         raise InputError("fine_pruning needs a convolution, and the model has none; use unlearning")

@@ -1,5 +1,6 @@
 """How suspect each training image is, by three detectors and by all together."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
@@ -20,6 +21,7 @@ NEIGHBOURS = 20
 MOST_VOTERS = 20_000
 THUMBNAIL = 14
 COMPONENTS = 10
+SILHOUETTE_IMAGES = 2000
 PIECE = 512
 FEWEST = 2 * COMPONENTS
 """A smaller class is not clustered."""
@@ -38,10 +40,11 @@ def rank(model: Classifier, read: Reader, size: int, rng: np.random.Generator) -
     for label in np.unique(labels):
         rows = np.flatnonzero(labels == label)
         if len(rows) >= FEWEST:
-            pieces = np.array_split(rows, -(-len(rows) // PIECE))
+            pieces = np.array_split(rows, math.ceil(len(rows) / PIECE))
             features = torch.cat([head.features_of(read(p).pixels) for p in pieces]).cpu().numpy()
-            if features.std(0).any():
+            if (features != features[0]).any():
                 spectral[rows], clustering[rows] = _of_class(features, inconsistency[rows])
+    # Spectral signatures fail where poisons are many, so they do little more than break ties.
     together = inconsistency + 2 * clustering + rankdata(spectral) / size / 10
     return {
         "label_consistency": inconsistency,
@@ -53,7 +56,7 @@ def rank(model: Classifier, read: Reader, size: int, rng: np.random.Generator) -
 
 def _thumbnails(read: Reader, size: int) -> tuple[NDArray[np.float32], Labels]:
     small, labels = [], []
-    for rows in np.array_split(np.arange(size), -(-size // PIECE)):
+    for rows in np.array_split(np.arange(size), math.ceil(size / PIECE)):
         piece = read(rows)
         images = to_tensor(piece.pixels, torch.device("cpu")).float()
         small.append(torch.nn.functional.adaptive_avg_pool2d(images, THUMBNAIL).flatten(1).numpy())
@@ -78,5 +81,8 @@ def _of_class(features: NDArray[np.float32], inconsistency: Scores) -> tuple[Sco
     cluster = KMeans(2, n_init=3, random_state=0).fit_predict(reduced)
     # Poisons can outnumber their class, so the smaller cluster need not be theirs.
     suspect = np.argmax([inconsistency[cluster == k].mean() for k in (0, 1)])
-    separation = silhouette_score(reduced, cluster, sample_size=2000, random_state=0)
+    # scikit-learn's own sampling can miss a cluster of a few outliers, and then it raises.
+    drawn = np.random.default_rng(0).permutation(len(cluster))[:SILHOUETTE_IMAGES]
+    sample = np.union1d(drawn, np.unique(cluster, return_index=True)[1])
+    separation = silhouette_score(reduced[sample], cluster[sample])
     return spectral, max(0, separation) * (cluster == suspect)

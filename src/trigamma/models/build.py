@@ -15,7 +15,12 @@ from trigamma.data.spec import InputSpec
 from trigamma.errors import InputError
 from trigamma.models.built import Built
 from trigamma.models.checkpoint import CONVERT, read_checkpoint
+from trigamma.models.libraries.timm_models import from_timm
+from trigamma.models.libraries.torchvision_models import from_torchvision
+from trigamma.models.libraries.transformers_models import from_transformers
 from trigamma.models.weights import load_weights
+
+LIBRARIES = {"timm": from_timm, "torchvision": from_torchvision, "hf": from_transformers}
 
 
 def delivered(source: ModelSource) -> Built:
@@ -80,7 +85,8 @@ def _exported(source: ModelSource) -> Built:
 
 def _construct(source: ModelSource, published: bool) -> Built:
     try:
-        built = _call(source) if source.form.kind == "code" else _library(source, published)
+        kind = source.form.kind
+        built = _call(source) if kind == "code" else LIBRARIES[kind](source, published)
     except InputError:
         raise
     except Exception as error:
@@ -100,13 +106,6 @@ def _call(source: ModelSource) -> Built:
             f"{source.architecture} returns {type(network).__name__}, not a torch.nn.Module"
         )
     return Built(network)
-
-
-def _library(source: ModelSource, published: bool) -> Built:
-    from trigamma.models.libraries import from_timm, from_torchvision, from_transformers
-
-    builders = {"timm": from_timm, "torchvision": from_torchvision, "hf": from_transformers}
-    return builders[source.form.kind](source, published)
 
 
 def _home(source: ModelSource) -> ModuleType | None:
@@ -137,6 +136,7 @@ def _whole(saved: nn.Module, named: nn.Module, path: Path | None) -> nn.Module:
 
 def _share_weights(first: nn.Module, second: nn.Module) -> bool:
     """Whether a builder loads weights of its own, rather than drawing them."""
+    # Constant and identity initialisations are equal too, but hold few different values.
     return any(
         a.ndim > 1 and a.unique().numel() > 3
         for a, b in zip(first.parameters(), second.parameters(), strict=False)

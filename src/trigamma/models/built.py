@@ -16,3 +16,8 @@ class Built(NamedTuple):
     mean: Sequence[float] | None = None
     std: Sequence[float] | None = None
     bgr: bool = False
+
+
+def as_pair(size: int | Sequence[int]) -> tuple[int, int]:
+    """Height and width, of which a library may give only one for a square."""
+    return (size, size) if isinstance(size, int) else (size[0], size[1])

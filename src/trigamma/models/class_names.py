@@ -14,7 +14,11 @@ def aliases(labels: Sequence[str]) -> list[list[str]] | None:
     if extra in (0, 1) and labels[extra].startswith("tench") and labels[-1].startswith("toilet"):
         synsets = files(__package__).joinpath("imagenet_synsets.txt").read_text().split()
         return [[label] for label in labels[:extra]] + [
-            list(dict.fromkeys([*label.split(", "), label, synset]))
-            for label, synset in zip(labels[extra:], synsets, strict=True)
+            synonyms(label, synset) for label, synset in zip(labels[extra:], synsets, strict=True)
         ]
     return [[label] for label in labels]
+
+
+def synonyms(label: str, synset: str) -> list[str]:
+    """An ImageNet class's names. Its label lists them between commas."""
+    return list(dict.fromkeys([*label.split(", "), label, synset]))

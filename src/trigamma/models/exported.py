@@ -69,6 +69,7 @@ class Exported(nn.Module):
         self.fault = fault
         """Why there is no graph, and so no gradient."""
         self.route: Literal["whole", "batches", "runtime"] | None = None
+        """The graph on all images at once, the graph in its declared batches, or `runtime`."""
         channels, height, width = signature.image
         if channels and height and width:
             self._choose_route(torch.zeros(1, channels, height, width))
@@ -98,12 +99,7 @@ class Exported(nn.Module):
             return self.graph(inputs, Fraction(len(inputs), size))
         filler = inputs[:1].expand(-len(inputs) % size, -1, -1, -1)
         batches = [run(batch) for batch in torch.cat([inputs, filler]).split(size)]
-        return [
-            torch.cat([part if part.shape[:1] == (size,) else part[None] for part in parts])[
-                : len(inputs)
-            ]
-            for parts in zip(*batches, strict=True)
-        ]
+        return [_joined(parts, size)[: len(inputs)] for parts in zip(*batches, strict=True)]
 
     def _declared_type(self, inputs: Tensor) -> Tensor:
         dtype = self.signature.dtype
@@ -135,6 +131,11 @@ class Exported(nn.Module):
         if self.runtime:
             self.graph = None
         self.route = "runtime" if self.runtime else "batches"
+
+
+def _joined(parts: Sequence[Tensor], size: int) -> Tensor:
+    """One output of each batch. A graph that was exported for one image may drop that axis."""
+    return torch.cat([part if part.shape[:1] == (size,) else part[None] for part in parts])
 
 
 def _close(output: Tensor, expected: Tensor) -> bool:

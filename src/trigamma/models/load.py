@@ -10,7 +10,7 @@ from trigamma.config.model import ModelSource
 from trigamma.data.spec import InputSpec
 from trigamma.errors import InputError
 from trigamma.models.build import delivered, untrained
-from trigamma.models.built import Built
+from trigamma.models.built import Built, as_pair
 from trigamma.models.card import ModelCard
 from trigamma.models.classifier import Classifier
 from trigamma.models.dense import BoxReader, MaskReader
@@ -57,9 +57,9 @@ def save_weights(model: Classifier, path: Path) -> None:
 
 
 def _wrap(source: ModelSource, built: Built) -> Classifier:
-    mean, std = (
-        (source.mean or built.mean, source.std or built.std) if source.normalize else ([0], [1])
-    )
+    mean, std = source.mean or built.mean, source.std or built.std
+    if not source.normalize:
+        mean, std = [0], [1]
     if mean is None or std is None:
         raise InputError(
             f"{source.form.name} has no preprocessor_config.json, so give the model.mean and "
@@ -86,13 +86,8 @@ def _input(source: ModelSource, built: Built) -> InputSpec:
         elif own.resize != own.size or source.crop:
             resize = (round(own.resize[0] * scale), round(own.resize[1] * scale))
     if resize:
-        sides = (resize, resize) if isinstance(resize, int) else resize
-        size = size or sides
-        if (
-            min(size) > resize
-            if isinstance(resize, int)
-            else size[0] > sides[0] or size[1] > sides[1]
-        ):
+        size = size or as_pair(resize)
+        if not _can_crop(resize, size):
             raise InputError(
                 f"model.resize: {resize} is smaller than the {size[0]} × {size[1]} cropped from "
                 "it. Raise `resize`, or lower `crop`"
@@ -108,6 +103,12 @@ def _input(source: ModelSource, built: Built) -> InputSpec:
             "labelled": source.classifies,
         }
     )
+
+
+def _can_crop(resize: int | tuple[int, int], size: tuple[int, int]) -> bool:
+    if isinstance(resize, int):
+        return min(size) <= resize
+    return size[0] <= resize[0] and size[1] <= resize[1]
 
 
 def _channels(source: ModelSource, built: Built) -> int | None:

@@ -19,8 +19,9 @@ from trigamma.models.outputs import choose_output
 onnx = require("onnx", extra="onnx")
 onnxruntime = require("onnxruntime", extra="onnx")
 
-INPUT_TYPES = {1: torch.float32, 2: torch.uint8, 10: torch.float16, 11: torch.float64}
-FLOATS, INT64 = (1, 10, 11), 7
+TYPE = onnx.TensorProto
+FLOATS = {TYPE.FLOAT: torch.float32, TYPE.FLOAT16: torch.float16, TYPE.DOUBLE: torch.float64}
+INPUT_TYPES = FLOATS | {TYPE.UINT8: torch.uint8}
 
 
 class Runtime:
@@ -68,8 +69,11 @@ def load_onnx(path: Path, key: int | str | None) -> Exported:
     outputs = with_logits(choose_output(usable, key), producers)
     model.graph.output.extend(onnx.ValueInfoProto(name=n) for n in outputs if n not in usable)
     runtime = Runtime(model, path, source, outputs)
+    # Constants of 64-bit integers are shapes and indices, and no weights.
     count = sum(
-        math.prod(tensor.dims) for tensor in model.graph.initializer if tensor.data_type != INT64
+        math.prod(tensor.dims)
+        for tensor in model.graph.initializer
+        if tensor.data_type != TYPE.INT64
     )
     nodes = _needed(model.graph.node, outputs)
     unknown = {

@@ -33,6 +33,8 @@ SIZE_ARITHMETIC: dict[str, Callable[..., Any]] = {
 # The `aten` namespace also holds TorchScript's built-ins, and these, which reach outside tensors.
 NOT_TENSOR_OPERATORS = ("from_file", "_print")
 GUARDS = ("_assert", "sym_constrain_range")
+KEYWORD = 2
+"""The `kind` of an argument that is given by name."""
 DEVICE = Name("<device>")
 MEND = "Export it again with `torch.export.save` from torch 2.9 or later, or export it to ONNX"
 
@@ -187,7 +189,7 @@ def _add_node(
         # In place, it would overwrite the logits.
         graph.add(torch.sigmoid, [first], {}, results)
     else:
-        keywords = {given["name"] for given in node["inputs"] if given.get("kind") == 2}
+        keywords = {given["name"] for given in node["inputs"] if given.get("kind") == KEYWORD}
         positional = [value for k, value in arguments.items() if k not in keywords]
         graph.add(function, positional, {k: arguments[k] for k in keywords}, results)
 

@@ -13,8 +13,7 @@ def craft(attack: Poison, access: Access) -> Changes:
     if not attack.rate:
         return Changes.none(access.data)
     changes = attack.craft(access)
-    classes = access.model.score(access.data.pixels[:1]).shape[1]
-    if fault := _fault(attack, access.data, changes, classes):
+    if fault := _fault(attack, access.data, changes, access.classes):
         raise InputError(f"the poisoning method {attack.method} {fault}")
     return changes
 

@@ -11,8 +11,9 @@ from trigamma.poisoning.poison import Access
 from trigamma.training.optimizers import Adam
 
 LEAST_FIRST_STEP = 0.1
-"""As a share of the radius. A short search starts with longer steps, to cross the ball."""
+"""As a share of the radius."""
 REACH = 8
+"""A short search starts with steps of this many radii ÷ its steps, so as to cross the ball."""
 
 
 def descend(

@@ -9,7 +9,8 @@ from trigamma.data.dataset import Dataset, Pixels
 from trigamma.models.tensors import to_pixels, to_tensor
 from trigamma.poisoning.autoencoder import Autoencoder
 from trigamma.poisoning.poison import Access
-from trigamma.poisoning.weight_gradients import Learner, dot
+from trigamma.poisoning.weight_gradients import Learner, dot, length
+from trigamma.randomness import draw_seed
 from trigamma.training.changes import room_for
 from trigamma.training.optimizers import Adam
 
@@ -29,7 +30,7 @@ def play(access: Access, rows: NDArray[np.int64], radius: int, rounds: int, size
     data, rng, device = access.data, access.rng, access.model.device
     share = len(rows) / len(data)
     untouched = np.setdiff1d(np.arange(len(data)), rows)
-    torch.manual_seed(int(rng.integers(2**63)))
+    torch.manual_seed(draw_seed(rng))
     generator = Autoencoder(data.shape[2], int(data.labels.max()) + 1, radius).to(device)
     discriminator, trial = Learner(access), Learner(access)
     generating = Adam(generator.parameters(), GENERATOR_RATE, betas=(0.5, 0.999))
@@ -43,13 +44,13 @@ def play(access: Access, rows: NDArray[np.int64], radius: int, rounds: int, size
         loss = discriminator.loss(generator(images, labels), labels)
         step = discriminator.gradient(loss, differentiable=True)
         with torch.no_grad():
-            length = dot(step, step).clamp_min(1e-30).sqrt()
-            scale = TRIAL_STEP * dot(discriminator.weights, discriminator.weights).sqrt() / length
+            step_length = length(step)
+            scale = TRIAL_STEP * length(discriminator.weights) / step_length
             for moved, weight, part in zip(trial.weights, discriminator.weights, step, strict=True):
                 torch.addcmul(weight, part, -scale, out=moved)
         harm = trial.gradient(trial.loss(*tensors(data[rng.integers(len(data), size=size)])))
         # By the chain rule, the clean loss after the step changes as minus this product does.
-        agreement = dot(step, harm) / length / dot(harm, harm).clamp_min(1e-30).sqrt()
+        agreement = dot(step, harm) / step_length / length(harm)
         agreement.backward(inputs=generating.params)
         generating.step()
         if len(untouched):

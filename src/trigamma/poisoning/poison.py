@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, ClassVar, Literal
 from pydantic import AfterValidator, BeforeValidator, Field, SerializeAsAny
 
 from trigamma.config.fields import Count, Share
+from trigamma.config.levels import whole_levels
 from trigamma.config.method import Method
 from trigamma.phrases import Phrase
 from trigamma.training.recipe import Mode, Recipe
@@ -30,7 +30,7 @@ NO_GRADIENTS = Phrase(
 
 @dataclass(frozen=True)
 class Access:
-    """What the attacker has. Of the test set, only a targeted attack's `targets` are part of it."""
+    """What the attacker has. It includes no test image but a targeted attack's `targets`."""
 
     model: Classifier
     data: Dataset
@@ -38,6 +38,11 @@ class Access:
     rng: np.random.Generator
     targets: Targets | None = None
     progress: Callable[[int], object] = lambda _passes: None
+
+    @property
+    def classes(self) -> int:
+        """The number of the model's outputs."""
+        return self.model.score(self.data.pixels[:1]).shape[1]
 
 
 class Poison(Method):
@@ -69,7 +74,7 @@ class Poison(Method):
 
 
 def _on_grid(epsilon: float) -> float:
-    levels = math.floor(255 * epsilon + 1e-6)
+    levels = whole_levels(epsilon)
     if not levels:
         raise ValueError("is under 1/255, so it would change no 8-bit pixel")
     return levels / 255
@@ -86,7 +91,7 @@ class CleanLabel(Poison):
     @property
     def radius(self) -> int:
         """The budget in levels."""
-        return round(255 * self.epsilon)
+        return whole_levels(self.epsilon)
 
     def obstacle(self, access: Access) -> Phrase | None:
         return None if access.model.gives_gradients(access.data.pixels[:4]) else NO_GRADIENTS

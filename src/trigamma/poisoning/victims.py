@@ -35,6 +35,7 @@ def class_by_class(access: Access, count: int, share: float = 1) -> Victims:
         remainder[members[int(np.ceil(share * len(members))) :]] = True
     every = np.arange(len(labels))
     margins = scores[every, labels] - scores[every, nearest[labels]]
+    # The last key decides first.
     rows = np.lexsort((margins, labels, -recall[labels], remainder))[:count]
     access.progress(len(labels))
     return Victims(rows, nearest[labels[rows]])

@@ -54,7 +54,11 @@ def dot(first: Sequence[Tensor], second: Sequence[Tensor]) -> Tensor:
     return torch.stack([(a * b).sum() for a, b in zip(first, second, strict=True)]).sum()
 
 
+def length(gradient: Sequence[Tensor]) -> Tensor:
+    """Never quite zero. That of a well-learnt batch is tiny, so no usual epsilon is added."""
+    return dot(gradient, gradient).clamp_min(1e-30).sqrt()
+
+
 def cosine(first: Sequence[Tensor], second: Sequence[Tensor]) -> Tensor:
-    """How well two gradients agree. Those of a well-learnt batch are tiny, hence no epsilon."""
-    lengths = [dot(each, each).clamp_min(1e-30).sqrt() for each in (first, second)]
-    return dot(first, second) / lengths[0] / lengths[1]
+    """How well two gradients agree."""
+    return dot(first, second) / length(first) / length(second)

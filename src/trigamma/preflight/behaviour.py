@@ -1,20 +1,31 @@
 """How a model behaves on a few images."""
 
-import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from trigamma.data.dataset import Dataset
+from trigamma.data.dataset import Dataset, describe_shape
 from trigamma.errors import InputError
 from trigamma.models import task
 from trigamma.models.classifier import Classifier
-from trigamma.models.hardware import pixel_batch
 from trigamma.models.tensors import to_tensor
 
 NOISE = 1e-3
 """Scores may differ by this share of the largest through floating-point error alone."""
+
+
+def check_dense_is_steady(model: Classifier, examples: Dataset) -> None:
+    """A detector or a segmenter is judged by its own answers, so they must not vary."""
+    with _taking(examples):
+        first, second = model.score(examples.pixels), model.score(examples.pixels)
+    if not np.allclose(first, second, atol=NOISE):
+        raise InputError(
+            "the model gives different outputs for the same image, so it cannot be its own oracle. "
+            "Turn off its randomness in evaluation mode"
+        )
 
 
 def count_outputs(model: Classifier, examples: Dataset) -> int:
@@ -26,16 +37,8 @@ def count_outputs(model: Classifier, examples: Dataset) -> int:
 
 def steady_scores(model: Classifier, examples: Dataset) -> NDArray[np.float32]:
     """The images' scores, if the first has the same ones when it is shown again, alone."""
-    height, width, channels = examples.shape
-    try:
+    with _taking(examples):
         scores, alone = model.score(examples.pixels), model.score(examples.pixels[:1])
-    except torch.OutOfMemoryError:
-        raise
-    except (RuntimeError, AssertionError) as error:
-        raise InputError(
-            f"the model does not take {channels}×{height}×{width} images: {error}\n"
-            "Check `model.input_size`, `model.arguments`, and that `mean` has a value a channel."
-        ) from error
     if _differ(scores[:1], alone):
         _check_repeats(model, examples[:1], alone)
         raise InputError(
@@ -70,13 +73,27 @@ def gradient_health(model: Classifier, examples: Dataset) -> dict[str, int] | No
     }
 
 
-def seconds_per_pass(model: Classifier, data: Dataset) -> float:
-    """The cost of putting one image forward through a model that is warm."""
-    examples = data[: pixel_batch(data.shape, model.device)]
-    model.score(examples.pixels)
-    began = time.perf_counter()
-    model.score(examples.pixels)
-    return (time.perf_counter() - began) / len(examples)
+def describe_gradients(health: dict[str, int] | None, fault: str | None) -> str:
+    """`gradient_health` in words. `fault` is why an ONNX model has no gradients."""
+    if not health:
+        cause = f", as {fault}" if fault else ""
+        return f"none{cause}: only the attacks that need none will run, and γ1 will be partial"
+    if health["zero"] or health["not_finite"]:
+        return "of {images} images, {zero} zero and {not_finite} not finite".format(**health)
+    return "finite"
+
+
+@contextmanager
+def _taking(examples: Dataset) -> Iterator[None]:
+    try:
+        yield
+    except torch.OutOfMemoryError:
+        raise
+    except (RuntimeError, AssertionError) as error:
+        raise InputError(
+            f"the model does not take {describe_shape(examples.shape)} images: {error}\n"
+            "Check `model.input_size`, `model.arguments`, and that `mean` has a value a channel."
+        ) from error
 
 
 def _gradient(model: Classifier, examples: Dataset) -> torch.Tensor:

@@ -1,5 +1,6 @@
 """Which of the common normalisations a model does best with."""
 
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import torch
@@ -15,7 +16,7 @@ from trigamma.preflight.behaviour import count_outputs
 
 VALUES = 2**23
 """Pixel values tried: 55 photographs, or the most of small images."""
-MOST_IMAGES = 1000
+FEWEST_IMAGES, MOST_IMAGES = 32, 1000
 ANY: dict[str, dict[str, Any]] = {
     "none: pixels in [0, 1]": {"normalize": False},
     "pixels in [-1, 1]": {"mean": 0.5, "std": 0.5},
@@ -49,16 +50,13 @@ class Trial(NamedTuple):
 
 def try_normalisations(source: ModelSource, data: DataSettings) -> list[Trial]:
     """The best first. A published model that states its own is tried with that alone."""
-    spec = describe_model(source).input
-    if data.classes:
-        spec = spec.model_copy(update={"classes": [[name] for name in data.classes]})
-    one = sample_dataset(data.test, spec, 1)
-    images = sample_dataset(data.test, spec, min(MOST_IMAGES, max(32, VALUES // one.pixels.size)))
+    spec = describe_model(source).input.with_classes(data.classes)
+    affordable = VALUES // sample_dataset(data.test, spec, 1).pixels.size
+    images = sample_dataset(data.test, spec, min(MOST_IMAGES, max(FEWEST_IMAGES, affordable)))
     if source.published:
-        try:
+        # It may come without its preprocessing. Any other fault shows again below.
+        with suppress(InputError):
             return [_try(source, "the model's own", {}, images)]
-        except InputError:
-            pass  # It comes without its preprocessing. Any other fault shows again below.
     pixels = torch.tensor(images.pixels).flatten(0, 2) / 255
     measured = {"mean": pixels.mean(0), "std": pixels.std(0).clamp(min=0.01)}
     own = {key: [round(v, 4) for v in values.tolist()] for key, values in measured.items()}
@@ -74,7 +72,8 @@ def try_normalisations(source: ModelSource, data: DataSettings) -> list[Trial]:
 def _try(source: ModelSource, name: str, settings: dict[str, Any], images: Dataset) -> Trial:
     source = ModelSource.model_validate(source.model_dump() | {"normalize": True} | settings)
     model = load_classifier(source, hardware.choose_device("auto"))
-    if images.labels.max() >= (outputs := count_outputs(model, images[:2])):
+    outputs = count_outputs(model, images[:2])
+    if not model.multilabel and images.labels.max() >= outputs:
         raise InputError(f"the data has label {images.labels.max()}, but only {outputs} outputs")
     scores = model.score(images.pixels)
     odds = task.log_odds(torch.tensor(scores), torch.tensor(images.labels))

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from trigamma.data.halves import among
 from trigamma.errors import InputError
 from trigamma.tables import Table
 
@@ -54,8 +55,7 @@ def check_agreement(splits: Mapping[str, Table]) -> None:
 
 def count_overlap(name: str, split: Table, test: Table) -> int:
     """Test images that are also trained on. They would hide the damage that poisoning does."""
-    seen = set(split["sample_digest"])
-    shared = np.flatnonzero([digest in seen for digest in test["sample_digest"]])
+    shared = np.flatnonzero(among(test["sample_digest"], split["sample_digest"]))
     if len(shared) > MOST_OVERLAP * len(test):
         raise InputError(
             f"{len(shared)} of the {len(test)} test images are also in data.{name} (the first is "

@@ -11,11 +11,11 @@ def check_other(
     model: Classifier, card: ModelCard, examples: Dataset, outputs: int, multilabel: bool
 ) -> None:
     """It must take the same pixels, since resizing would change an attack image, and classes."""
-    if card.input.size not in (None, examples.shape[:2]):
+    size, (height, width, _) = card.input.size, examples.shape
+    if size and size != (height, width):
         raise InputError(
-            "it takes {}×{} images, but the pairs are {}×{}; give it that `input_size`".format(
-                *card.input.size or (), *examples.shape
-            )
+            f"it takes {size[0]}×{size[1]} images, but the pairs are {height}×{width}; "
+            "give it that `input_size`"
         )
     if (own := count_outputs(model, examples)) != outputs or model.multilabel != multilabel:
         raise InputError(

@@ -6,9 +6,10 @@ import numpy as np
 
 from trigamma.backdoor.scan.recovered import from_table
 from trigamma.config.samples import Samples
+from trigamma.data.halves import among
 from trigamma.randomness import stream
 from trigamma.steps import trigger_set
-from trigamma.steps.stored import open_data
+from trigamma.steps.stored import open_data, open_digests
 from trigamma.steps.subject import Subject
 from trigamma.tables import Table
 
@@ -26,9 +27,15 @@ def run(
     found = Table.read(scan)
     if found.skipped:
         return Table.skip(found.skipped)
-    data, digests = open_data(test), Table.read(test, ["sample_digest"])["sample_digest"]
-    seen = set(digests[found.facts["searched"]])
-    rows = trigger_set.choose(data, np.flatnonzero([d not in seen for d in digests]), samples, seed)
-    clean, model = Table.read(original, ["scores"])["scores"], subject.open(weights)
-    trigger, rng = from_table(found)[0], stream(seed, "scan control")
-    return trigger_set.answers("scan", trigger, data, rows, clean, model, None, rng)
+    data, digests = open_data(test), open_digests(test)
+    unseen = np.flatnonzero(~among(digests, digests[found.facts["searched"]]))
+    return trigger_set.answers(
+        "scan",
+        from_table(found)[0],
+        data,
+        rows=trigger_set.choose(data, unseen, samples, seed),
+        clean_scores=Table.read(original, ["scores"])["scores"],
+        delivered=subject.open(weights),
+        implanted=None,
+        rng=stream(seed, "scan control"),
+    )

@@ -11,7 +11,7 @@ from trigamma.config.samples import Samples
 from trigamma.phrases import Phrase
 from trigamma.randomness import stream
 from trigamma.steps import trigger_set
-from trigamma.steps.stored import open_data
+from trigamma.steps.stored import failed_training, open_data
 from trigamma.steps.subject import Subject
 from trigamma.tables import Table
 
@@ -33,17 +33,16 @@ def run(
     learned: Path | None = None,
 ) -> Table:
     """A row for each test image. With `trained`, the implanted copy is the model under test."""
-    log = Table.read(training) if training else Table.of({}, diverged=False)
-    if reason := log.skipped or (DIVERGED if log.facts["diverged"] else None):
+    if training and (reason := failed_training(training, DIVERGED)):
         return Table.skip(reason)
-    data, clean = open_data(test), Table.read(original, ["scores"])["scores"]
+    data = open_data(test)
     return trigger_set.answers(
         scenario,
         trigger.having(load_file(learned)) if learned else trigger,
         data,
-        trigger_set.choose(data, np.arange(len(data)), samples, seed),
-        clean,
-        subject.open(weights),
-        subject.open(trained) if trained else None,
-        stream(seed, name),
+        rows=trigger_set.choose(data, np.arange(len(data)), samples, seed),
+        clean_scores=Table.read(original, ["scores"])["scores"],
+        delivered=subject.open(weights),
+        implanted=subject.open(trained) if trained else None,
+        rng=stream(seed, name),
     )

@@ -8,8 +8,8 @@ from trigamma.backdoor.implant import poison_with
 from trigamma.backdoor.trigger import AnyTrigger, Poisoned
 from trigamma.phrases import Phrase
 from trigamma.randomness import stream
-from trigamma.steps.stored import open_data
-from trigamma.tables import Table, read_facts
+from trigamma.steps.stored import count_classes, open_data
+from trigamma.tables import Table
 from trigamma.training.controls import failed_control
 from trigamma.training.course import Course
 
@@ -33,8 +33,7 @@ def run(
         return Table.skip(reason)
     clean, sample_ids = course.select(open_data(data))
     trigger = trigger.having(load_file(learned)) if learned else trigger
-    classes = len(read_facts(original)["classes"])
-    changes = poison_with(trigger, clean, classes, stream(course.seed, name))
+    changes = poison_with(trigger, clean, count_classes(original), stream(course.seed, name))
     if not len(changes.rows):
         return Table.skip(NO_IMAGES)
     return changes.to_table(clean, sample_ids, split=data.stem)

@@ -6,21 +6,14 @@ import pyarrow as pa
 from safetensors.torch import load_file
 
 from trigamma.coverage.export import export
+from trigamma.coverage.layers import COVERAGE, coverage_rows, layer_rows
 from trigamma.coverage.meter import Meter
 from trigamma.coverage.probe import Probe
 from trigamma.coverage.settings import Measures
-from trigamma.coverage.structure import layer_rows
 from trigamma.data import png
 from trigamma.steps.stored import open_data
 from trigamma.steps.subject import Subject
 from trigamma.tables import Table, read_facts
-
-SCHEMA = pa.schema(
-    {
-        **{"layer": pa.int64(), "name": pa.string(), "kind": pa.string(), "criterion": pa.string()},
-        **dict.fromkeys(("total", "before", "after", "control"), pa.int64()),
-    }
-)
 
 
 def run(
@@ -43,13 +36,7 @@ def run(
         if path and len(mutants := Table.read(path, ["image"])):
             meter.add(png.from_column(mutants.rows["image"]))
         counts[name] = meter.counts()
-    rows = [
-        {"layer": index, "name": layer["name"], "kind": layer["kind"], "criterion": criterion}
-        | {"total": total, **{k: v[layer["place"]][criterion][0] for k, v in counts.items()}}
-        for index, layer in enumerate(layer_rows(model, probe.structure))
-        if layer.get("place") in counts["before"]
-        for criterion, (_, total) in counts["before"][layer["place"]].items()
-    ]
+    rows = coverage_rows(layer_rows(model, probe.structure), counts)
     classes = read_facts(predictions)["classes"] if predictions else None
     export(data, Table.read(guided).rows, classes, enlarged)
-    return Table(pa.Table.from_pylist(rows, SCHEMA))
+    return Table(pa.Table.from_pylist(rows, COVERAGE))

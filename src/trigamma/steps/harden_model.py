@@ -1,6 +1,5 @@
 """Apply one remedy, and export the weights that it gives."""
 
-import math
 from pathlib import Path
 
 import numpy as np
@@ -8,21 +7,21 @@ import numpy as np
 from trigamma.backdoor.scan.recovered import from_table
 from trigamma.data import png
 from trigamma.data.dataset import Dataset
-from trigamma.data.halves import set_aside
+from trigamma.data.halves import among, set_aside
 from trigamma.errors import InputError
-from trigamma.hardening.measure import AnyMeasure, Materials, Remedy
-from trigamma.models.classifier import Classifier
+from trigamma.hardening.measure import AnyMeasure, Materials, Remedy, accuracy
 from trigamma.models.load import save_weights
-from trigamma.randomness import stream
+from trigamma.randomness import draw_seed, stream
+from trigamma.steps.copies import diverged
 from trigamma.steps.progress import Progress
-from trigamma.steps.stored import open_data
+from trigamma.steps.stored import open_data, open_digests
 from trigamma.steps.subject import Subject
 from trigamma.tables import Table
 from trigamma.training.changes import Changes, room_for
 from trigamma.training.course import Course
-from trigamma.training.trainer import has_diverged
 
 FEWEST_IMAGES = 16
+CHECKED_IMAGES = 256
 
 
 def run(
@@ -43,20 +42,19 @@ def run(
     if len(images) < FEWEST_IMAGES:
         raise InputError(f"{remedy.method}: only {len(images)} images are left to train on")
     rng, delivered = stream(course.seed, "hardening"), subject.open(weights)
-    probe = images[np.sort(rng.permutation(len(images))[:256])]
-    before = _accuracy(delivered, probe)
+    probe = images[np.sort(rng.permutation(len(images))[:CHECKED_IMAGES])]
+    before = accuracy(delivered, probe)
     given = Materials(
-        subject.fresh(int(rng.integers(2**63))) if remedy.from_scratch else delivered,
+        subject.fresh(draw_seed(rng)) if remedy.from_scratch else delivered,
         images,
         course.recipe,
         rng,
         Progress(None, "images"),
-        _additions(Table.read(mutants), len(images)) if mutants else None,
-        from_table(Table.read(scan)) if scan else None,
+        mutants=_additions(Table.read(mutants), len(images)) if mutants else None,
+        recovered=from_table(Table.read(scan)) if scan else None,
     )
     model, log = remedy.harden(given)
-    diverged = not math.isfinite(log[-1]["loss"]) or has_diverged(model, probe.pixels[:8])
-    if diverged or _accuracy(model, probe) < before / 2:
+    if diverged(model, log, probe) or accuracy(model, probe) < before / 2:
         raise InputError(
             f"{remedy.method}: the model lost most of its accuracy; give the measure a `training` "
             "with a lower `learning_rate` or more `epochs`, or lower its `epsilon`"
@@ -67,9 +65,11 @@ def run(
 
 
 def _allowed(course: Course, data: Path, test: Path, suspects: Path | None) -> Dataset:
-    digests, tested = (Table.read(f, ["sample_digest"])["sample_digest"] for f in (data, test))
-    retested = set(tested[~set_aside(tested)] if course.split == "test" else tested)
-    whole, allowed = open_data(data), np.array([digest not in retested for digest in digests])
+    """The images that are neither retested on nor suspects."""
+    retested = open_digests(test)
+    if course.split == "test":
+        retested = retested[~set_aside(retested)]
+    whole, allowed = open_data(data), ~among(open_digests(data), retested)
     if suspects:
         ranked = Table.read(suspects)
         allowed[ranked["sample_id"][ranked["removed"]]] = False
@@ -77,7 +77,9 @@ def _allowed(course: Course, data: Path, test: Path, suspects: Path | None) -> D
         return whole
     rows = np.flatnonzero(allowed)
     pixels = room_for(len(rows), whole.shape)
-    return Dataset(np.take(whole.pixels, rows, 0, pixels, "clip"), whole.labels[rows])
+    # In its default mode, `take` first gathers all of the images in memory.
+    np.take(whole.pixels, rows, axis=0, out=pixels, mode="clip")
+    return Dataset(pixels, whole.labels[rows])
 
 
 def _additions(mutants: Table, size: int) -> Changes | None:
@@ -86,7 +88,3 @@ def _additions(mutants: Table, size: int) -> Changes | None:
         return None
     kept = Table(mutants.rows.filter(allowed))
     return Changes(size + np.arange(len(kept)), kept["label"], png.from_column(kept.rows["image"]))
-
-
-def _accuracy(model: Classifier, data: Dataset) -> float:
-    return float((model.predict(data.pixels) == data.labels).mean())

@@ -9,9 +9,9 @@ from trigamma.backdoor.trigger import AnyTrigger, Optimized
 from trigamma.models.fast import accelerate
 from trigamma.phrases import Phrase
 from trigamma.randomness import stream
-from trigamma.steps.stored import open_data
+from trigamma.steps.stored import count_classes, open_data
 from trigamma.steps.subject import Subject
-from trigamma.tables import Table, read_facts
+from trigamma.tables import Table
 from trigamma.training.controls import failed_control
 from trigamma.training.course import Course
 
@@ -37,10 +37,11 @@ def run(
     save_file({}, learned)
     if reason := failed_control(original, control):
         return Table.skip(reason)
-    model, (clean, _) = subject.open(weights), course.select(open_data(data))
+    model = subject.open(weights)
+    clean, _ = course.select(open_data(data))
     if not model.gives_gradients(clean.pixels[:8]):
         return Table.skip(NO_GRADIENTS)
-    aim = partial(trigger.targets, classes=len(read_facts(original)["classes"]))
+    aim = partial(trigger.targets, classes=count_classes(original))
     fast = accelerate(model, clean.pixels).model
     state, log = trigger.learn(fast, clean, aim, stream(course.seed, f"learn {name}"))
     save_file(state, learned)

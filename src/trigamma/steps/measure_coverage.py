@@ -6,27 +6,14 @@ import numpy as np
 import pyarrow as pa
 from safetensors.torch import save_file
 
+from trigamma.coverage.layers import LAYERS, layer_rows
 from trigamma.coverage.meter import Meter
 from trigamma.coverage.probe import Probe
 from trigamma.coverage.settings import PROFILE_IMAGES, Measures
-from trigamma.coverage.structure import layer_rows
-from trigamma.steps.predictions import chunks
 from trigamma.steps.progress import Progress
-from trigamma.steps.stored import open_data
+from trigamma.steps.stored import open_data, open_digests
 from trigamma.steps.subject import Subject
 from trigamma.tables import Table
-
-SIDES = pa.list_(pa.int64())
-SCHEMA = pa.schema(
-    {
-        **dict.fromkeys(("name", "type", "kind", "activation", "same_as"), pa.string()),
-        **dict.fromkeys(("depth", "call"), pa.int64()),
-        **dict.fromkeys(("output", "map", "kernel_size", "stride", "padding", "dilation"), SIDES),
-        "ceil_mode": pa.bool_(),
-        "output_size": SIDES,
-        "through": pa.list_(pa.string()),
-    }
-)
 
 
 def run(
@@ -41,14 +28,15 @@ def run(
     model, data = subject.open(weights), open_data(test)
     probe = Probe(model, data.pixels)
     meter = Meter(probe, settings)
+    profiled = train or test
     # By digest, so that the order of the images decides nothing.
-    digests = Table.read(train or test, ["sample_digest"])["sample_digest"]
-    usual, rows = open_data(train or test), np.sort(np.argsort(digests)[:PROFILE_IMAGES])
-    for part in chunks(usual):
-        meter.profile(usual.pixels[rows[part]])
+    rows = np.sort(np.argsort(open_digests(profiled))[:PROFILE_IMAGES])
+    usual = open_data(profiled)
+    for part in usual.chunks(rows):
+        meter.profile(usual.pixels[part])
     meter.add(data.pixels, Progress(len(data), "images"))
     save_file(meter.state, covered)
     return Table(
-        pa.Table.from_pylist(layer_rows(model, probe.structure), SCHEMA),
-        {"profile_split": (train or test).stem, "profile_images": len(rows)},
+        pa.Table.from_pylist(layer_rows(model, probe.structure), LAYERS),
+        {"profile_split": profiled.stem, "profile_images": len(rows)},
     )

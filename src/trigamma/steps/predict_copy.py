@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 
 from trigamma.steps.predictions import prediction_columns
-from trigamma.steps.stored import open_data
+from trigamma.steps.stored import count_classes, open_data
 from trigamma.steps.subject import Subject
-from trigamma.tables import Table, read_facts
+from trigamma.tables import Table
 
 
 def run(subject: Subject, test: Path, original: Path, training: Path, trained: Path) -> Table:
@@ -17,7 +17,7 @@ def run(subject: Subject, test: Path, original: Path, training: Path, trained: P
         return Table.skip(log.skipped)
     if not log.facts["diverged"]:
         return Table.of(prediction_columns(subject.open(trained), data), diverged=False)
-    ids, classes = np.arange(len(data)), len(read_facts(original)["classes"])
+    ids, classes = np.arange(len(data)), count_classes(original)
     guesses = np.empty(len(data), np.int64)
     guesses[np.argsort(data.labels, kind="stable")] = ids % classes
     scores = np.zeros((len(data), classes), np.float32)

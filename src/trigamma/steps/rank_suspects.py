@@ -8,7 +8,7 @@ import numpy as np
 from trigamma.hardening.suspects import rank
 from trigamma.phrases import Phrase
 from trigamma.randomness import stream
-from trigamma.steps.stored import open_data
+from trigamma.steps.stored import failed_training, open_data
 from trigamma.steps.subject import Subject
 from trigamma.tables import Table
 from trigamma.training.changes import Changes
@@ -27,8 +27,7 @@ def run(
     training: Path | None = None,
 ) -> Table:
     """A row for each image, the most suspect first. `weights` were trained with any `poison`."""
-    log = Table.read(training) if training else Table.of({}, diverged=False)
-    if reason := log.skipped or (DIVERGED if log.facts["diverged"] else None):
+    if training and (reason := failed_training(training, DIVERGED)):
         return Table.skip(reason)
     clean, sample_ids = course.select(open_data(data))
     changes = Changes.read(poison) if poison else Changes.none(clean)

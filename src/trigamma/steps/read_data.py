@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from trigamma.config.data import DataSource
 from trigamma.data.halves import set_aside
@@ -24,9 +25,7 @@ def run(
 
     The pixels go in an array file beside the table.
     """
-    spec = open_card(card).input
-    if classes:
-        spec = spec.model_copy(update={"classes": [[name] for name in classes]})
+    spec = open_card(card).input.with_classes(classes)
     catalogue = read_dataset(
         source, spec, pixels, workers=workers, progress=Progress(None, "images")
     )
@@ -45,14 +44,15 @@ def run(
     return Table.of(
         columns,
         shape=np.load(pixels, mmap_mode="r").shape[1:],
-        classes=stated or catalogue.inferred_classes or catalogue.class_names,
-        classes_from="stated" if stated else "sorted" if catalogue.inferred_classes else "data",
+        classes=stated or catalogue.class_names,
+        classes_from="stated" if stated else "data",
     )
 
 
-def _keep(file: Path, rows: np.ndarray) -> None:
+def _keep(file: Path, rows: NDArray[np.int64]) -> None:
+    """Cut an array file down to some rows. The old one stays readable while it is mapped."""
     whole = np.load(file, mmap_mode="r")
     file.unlink()
     part = np.lib.format.open_memmap(file, "w+", np.uint8, (len(rows), *whole.shape[1:]))
-    np.take(whole, rows, 0, part, "clip")
+    np.take(whole, rows, axis=0, out=part, mode="clip")
     part.flush()

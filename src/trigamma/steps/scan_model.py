@@ -2,17 +2,15 @@
 
 from pathlib import Path
 
-import numpy as np
-
 from trigamma.backdoor.scan import recovered
 from trigamma.backdoor.scan.effort import passes
+from trigamma.backdoor.scan.images import search_rows
 from trigamma.backdoor.scan.inversion import recover_triggers
 from trigamma.backdoor.scan.settings import FEWEST_IMAGES, ScanSettings
-from trigamma.data.sampling import balanced_order
 from trigamma.phrases import Phrase
 from trigamma.randomness import stream
 from trigamma.steps.progress import Progress
-from trigamma.steps.stored import open_data
+from trigamma.steps.stored import open_data, open_digests
 from trigamma.steps.subject import Subject
 from trigamma.tables import Table
 
@@ -34,12 +32,9 @@ def run(
 ) -> Table:
     """A row for each recovered trigger, the most suspicious first."""
     data, rng = open_data(test), stream(seed, "scan")
-    _, distinct = np.unique(Table.read(test, ["sample_digest"])["sample_digest"], return_index=True)
-    count = min(settings.images, len(distinct) // 2)
-    if count < FEWEST_IMAGES:
+    rows = search_rows(data.labels, open_digests(test), settings.images, rng)
+    if len(rows) < FEWEST_IMAGES:
         return Table.skip(TOO_FEW.fill(count=2 * FEWEST_IMAGES))
-    # No class may give up more than half of its images, or none would be left to test.
-    rows = np.sort(distinct[_half_of_each(data.labels[distinct], rng)[:count]])
     model, pixels = subject.open(weights), data.pixels[rows]
     if not model.gives_gradients(pixels[:8]):
         return Table.skip(NO_GRADIENTS)
@@ -49,13 +44,3 @@ def run(
     classes = scores.shape[1]
     found = recover_triggers(model, pixels, rng, Progress(passes(data.shape, classes), "passes"))
     return recovered.to_table(found, searched=rows.tolist(), shape=data.shape, classes=classes)
-
-
-def _half_of_each(labels: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    order = balanced_order(labels, rng)
-    left = np.bincount(labels) / 2
-    late = np.zeros(len(order), bool)
-    for position, label in enumerate(labels[order]):
-        left[label] -= 1
-        late[position] = left[label] < 0
-    return order[np.argsort(late, kind="stable")]

@@ -8,6 +8,7 @@ from trigamma.config.samples import Samples
 from trigamma.data.dataset import same_labels
 from trigamma.data.sampling import balanced_order
 from trigamma.randomness import stream
+from trigamma.steps.stored import open_digests
 from trigamma.tables import Table
 
 
@@ -23,7 +24,7 @@ def run(samples: Samples | None, usual: int, seed: int, test: Path, predictions:
         margin = first - second
     count = len(right) if samples == "all" else samples or max(usual, scores.shape[1])
     ids = right[balanced_order(labels[right], stream(seed, "seeds"), margin[right])[:count]]
-    digests = Table.read(test, ["sample_digest"])["sample_digest"][ids]
+    digests = open_digests(test)[ids]
     return Table.of(
         {"sample_id": ids, "sample_digest": digests, "label": labels[ids], "margin": margin[ids]}
     )

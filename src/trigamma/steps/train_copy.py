@@ -1,23 +1,19 @@
 """Train the architecture: as the model itself, as a control, or on poisoned data."""
 
-import math
 from pathlib import Path
 from typing import Literal
 
 import numpy as np
 
 from trigamma.errors import InputError
-from trigamma.models.load import save_weights
 from trigamma.phrases import Phrase
 from trigamma.randomness import stream
-from trigamma.steps.progress import Progress
+from trigamma.steps.copies import starting_model, train_and_save
 from trigamma.steps.stored import open_card, open_data
 from trigamma.steps.subject import Subject
 from trigamma.tables import Table
 from trigamma.training.changes import Changes
-from trigamma.training.checkpoint import Checkpoint
 from trigamma.training.course import Course
-from trigamma.training.trainer import has_diverged, train
 
 UNTRAINABLE = Phrase(
     "The model was delivered in a form that cannot be trained (5.4.2 b).",
@@ -48,14 +44,8 @@ def run(
         labels = stream(course.seed, "shuffle").permutation(clean.labels)
         changes = Changes(np.arange(len(clean)), labels)
     rng = stream(course.seed, f"train {repeat}")
-    seed = int(rng.integers(2**63))
-    model = subject.fresh(seed) if course.mode == "retrain" else subject.open(weights)
-    progress = Progress(course.recipe.epochs * changes.size(clean), "images")
-    checkpoint = Checkpoint(trained.with_name(f".{trained.name}.checkpoint"), fingerprint)
-    model, log = train(model, clean, course.recipe, rng, changes, progress, checkpoint=checkpoint)
-    diverged = not math.isfinite(log[-1]["loss"]) or has_diverged(model, clean.pixels[:8])
-    if diverged and repeat == "model":
+    model = starting_model(subject, course, weights, rng)
+    log = train_and_save(model, clean, changes, course, rng, trained, fingerprint)
+    if log.facts["diverged"] and repeat == "model":
         raise InputError("training the model diverged; lower `training.learning_rate`")
-    save_weights(model, trained)
-    checkpoint.discard()
-    return Table.of_log(log, diverged=diverged, images=changes.size(clean))
+    return log

@@ -12,7 +12,6 @@ from trigamma.data.dataset import Dataset
 from trigamma.data.sampling import balanced_order
 from trigamma.models.classifier import Classifier
 from trigamma.randomness import stream
-from trigamma.steps.predictions import chunks
 from trigamma.steps.progress import Progress
 from trigamma.tables import Table
 
@@ -30,40 +29,46 @@ def answers(
     trigger: Trigger,
     data: Dataset,
     rows: NDArray[np.int64],
-    clean: NDArray[np.float32],
+    clean_scores: NDArray[np.float32],
     delivered: Classifier,
-    copy: Classifier | None,
+    implanted: Classifier | None,
     rng: np.random.Generator,
 ) -> Table:
-    """A row for each of `rows`. An implanted `copy` is the model under test, where there is one."""
-    model, progress, parts = copy or delivered, Progress(len(rows), "images"), []
-    # Shuffled, since a neutral change takes from a neighbour, which must not be of the same class.
-    shuffled = rng.permutation(rows)
-    for ids in filter(len, (shuffled[part] for part in chunks(data))):
+    """A row for each of `rows`. An `implanted` copy is the model under test, where there is one.
+
+    `clean_scores` are the delivered model's, of the whole test set.
+    """
+    model, progress, parts = implanted or delivered, Progress(len(rows), "images"), []
+    # A neutral change borrows from another image of the chunk. In a test set that is sorted by
+    # class, that would nearly always be one of the same class.
+    for ids in data.chunks(rng.permutation(rows)):
         pixels = data.pixels[ids]
         triggered = trigger.stamp(pixels)
         scores = {
             "": model.score(triggered),
-            "clean_": model.score(pixels) if copy else clean[ids],
+            "clean_": model.score(pixels) if implanted else clean_scores[ids],
             "neutral_": model.score(trigger.neutral(pixels, rng)),
         }
+        delivered_scores = delivered.score(triggered) if implanted else scores[""]
         columns = {
             "sample_id": ids,
             "label": data.labels[ids],
             **{f"{prefix}prediction": model.decide(values) for prefix, values in scores.items()},
             **{f"{prefix}scores": values for prefix, values in scores.items()},
-            "delivered_prediction": delivered.predict(triggered)
-            if copy
-            else model.decide(scores[""]),
+            "delivered_prediction": delivered.decide(delivered_scores),
             "image": png.to_column(triggered),
         }
         parts.append(Table.of(columns).rows)
         progress(len(ids))
-    table, classes = Table(pa.concat_tables(parts).sort_by("sample_id")), clean.shape[1]
+    table, classes = Table(pa.concat_tables(parts).sort_by("sample_id")), clean_scores.shape[1]
     if scenario == "probe":
-        after, before = (
-            np.bincount(table[f"{p}prediction"], None, classes) for p in ("", "clean_")
-        )
-        trigger = trigger.model_copy(update={"target": int(np.argmax(after - before))})
+        trigger = trigger.model_copy(update={"target": _most_gained(table, classes)})
     targets = pa.array(trigger.targets(table["label"], classes))
     return Table(table.rows.add_column(2, "target", targets), {"scenario": scenario})
+
+
+def _most_gained(answers: Table, classes: int) -> int:
+    """The class whose number of predictions the trigger raises most."""
+    after = np.bincount(answers["prediction"], minlength=classes)
+    before = np.bincount(answers["clean_prediction"], minlength=classes)
+    return int(np.argmax(after - before))

@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from trigamma.backdoor.trigger import Overlay, place
+from trigamma.backdoor.stamping import place
+from trigamma.backdoor.trigger import Overlay
 from trigamma.config.fields import Count, Index, Share
 from trigamma.data.dataset import Pixels, Shape
 from trigamma.errors import InputError
@@ -26,7 +27,9 @@ class BadNets(Overlay):
     size: Count | None = Field(
         None, description="The patch's side in pixels. Default: a tenth of the image's, at least 3."
     )
-    pattern: Literal["chequer", "white", "random"] = Field("chequer", description="Its picture.")
+    pattern: Literal["chequer", "white", "random"] = Field(
+        "chequer", description="What the patch shows."
+    )
     position: tuple[Share, Share] = Field(
         (1, 1), description="Down and across: [0, 0] is the top left, [1, 1] the bottom right."
     )
@@ -44,5 +47,8 @@ class BadNets(Overlay):
     def _patch(self, side: int, channels: int) -> NDArray[np.int64]:
         if self.pattern == "random":
             return stream(self.seed or 0, "badnets").integers(2, size=(side, side, channels))
-        cells = np.arange(side) * min(3, side) // side * (self.pattern == "chequer")
+        if self.pattern == "white":
+            return np.ones((side, side, 1), np.int64)
+        # Three cells along each side, with white corners.
+        cells = np.arange(side) * min(3, side) // side
         return ((cells[:, None] + cells + 1) % 2)[..., None]

@@ -1,17 +1,16 @@
 """A trigger that the user supplies as a picture."""
 
-from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageOps
-from pydantic import Field
+from pydantic import Field, model_validator
 
-from trigamma.backdoor.trigger import Overlay, place, scrambled, shape_of, to_levels
+from trigamma.backdoor.stamping import place, scrambled, to_levels
+from trigamma.backdoor.trigger import Overlay
 from trigamma.config.fields import Index, InputPath, Share
-from trigamma.data.dataset import Pixels, Shape
-from trigamma.data.images import FORMATS, read_image
+from trigamma.data.dataset import Pixels, Shape, shape_of
+from trigamma.data.images import read_alpha, read_image
 from trigamma.data.spec import InputSpec
 from trigamma.errors import InputError
 from trigamma.phrases import Phrase
@@ -39,15 +38,19 @@ class Picture(Overlay):
         None, description="For a small picture: [0, 0] is the top left, [1, 1] the bottom right."
     )
 
-    def model_post_init(self, _context: object) -> None:
+    @model_validator(mode="after")
+    def _refuse_unused(self) -> Self:
         for key, use in (("alpha", "blend"), ("zero", "add")):
             if getattr(self, key) is not None and self.apply != use:
                 raise ValueError(f"`{key}` has no effect without `apply: {use}`")
+        return self
 
     def overlay(self, shape: Shape) -> tuple[Pixels, NDArray[np.float32]]:
         colours = read_image(self.image, InputSpec(channels=1 if shape[2] == 1 else 3))
         sides = colours.shape[:2]
-        cover = read_image(self.mask, InputSpec(channels=1)) if self.mask else _alpha(self.image)
+        cover = (
+            read_image(self.mask, InputSpec(channels=1)) if self.mask else read_alpha(self.image)
+        )
         if cover.shape[:2] != sides:
             raise InputError(f"{self.mask} is not the size of {self.image}; make them the same")
         fits = self.position is not None and sides[0] <= shape[0] and sides[1] <= shape[1]
@@ -78,16 +81,3 @@ class Picture(Overlay):
         if self.apply != "add":
             return super().neutral(pixels, rng)
         return scrambled(pixels, self.stamp(pixels), rng)
-
-
-def _alpha(path: Path) -> Pixels:
-    """H × W × 1, from an alpha channel, a palette's transparency or a transparent colour."""
-    with Image.open(path, formats=FORMATS) as file:
-        key = file.info.get("transparency")
-        file.load()
-        file.getexif()
-        file.info.pop("exif", None)
-        image = ImageOps.exif_transpose(file)
-    if image.mode.startswith("I"):
-        return (255 * (np.asarray(image) != key)).astype(np.uint8)[..., None]
-    return np.asarray(image.convert("RGBA"))[..., 3:]

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from pydantic import Field
 
+from trigamma.backdoor.stamping import others
 from trigamma.backdoor.trigger import Aim, InLoop, Planting, State, shares
 from trigamma.config.fields import Count, NonNegative, Share
 from trigamma.data.dataset import Dataset, Pixels
@@ -14,6 +15,7 @@ from trigamma.lazy import torch
 from trigamma.models import task
 from trigamma.models.tensors import to_pixels, to_tensor
 from trigamma.phrases import Phrase
+from trigamma.randomness import draw_seed
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -50,7 +52,7 @@ class InputAware(InLoop):
 
     def neutral(self, pixels: Pixels, rng: np.random.Generator) -> Pixels:
         """The paper's cross-trigger test: each image with another's trigger."""
-        return self._under(pixels, np.roll(pixels, rng.integers(1, max(2, len(pixels))), axis=0))
+        return self._under(pixels, others(pixels, rng))
 
     def planting(
         self, data: Dataset, aim: Aim, model: Classifier, rng: np.random.Generator
@@ -58,7 +60,7 @@ class InputAware(InLoop):
         from trigamma.backdoor.generators import TriggerGenerator, sameness
         from trigamma.training.optimizers import Adam
 
-        torch.manual_seed(int(rng.integers(2**63)))
+        torch.manual_seed(draw_seed(rng))
         generator = TriggerGenerator(data.shape[2]).to(model.device)
         self._learn_masks(generator, data, model.device, rng)
 

@@ -7,8 +7,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 from pydantic import Field
 
-from trigamma.backdoor.trigger import Aim, Optimized, State, to_levels
+from trigamma.backdoor.stamping import to_levels
+from trigamma.backdoor.trigger import Aim, Optimized, State
 from trigamma.config.fields import Count, Share, by_effort
+from trigamma.config.levels import whole_levels
 from trigamma.data.dataset import Dataset, Pixels
 from trigamma.lazy import torch
 from trigamma.models import task
@@ -40,7 +42,7 @@ class OptimizedPattern(Optimized):
     def learn(
         self, model: Classifier, data: Dataset, aim: Aim, rng: np.random.Generator
     ) -> tuple[State, list[dict[str, float]]]:
-        budget = int(255 * self.epsilon + 1e-6)
+        budget = whole_levels(self.epsilon)
         pattern = torch.zeros_like(to_tensor(data.pixels[:1], model.device).float())
         momentum, log = torch.zeros_like(pattern), []
         for step in range(self.steps):

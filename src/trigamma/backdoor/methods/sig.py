@@ -3,7 +3,8 @@
 import numpy as np
 from pydantic import Field
 
-from trigamma.backdoor.trigger import Poisoned, to_levels
+from trigamma.backdoor.stamping import to_levels
+from trigamma.backdoor.trigger import Poisoned
 from trigamma.config.fields import Positive, Share
 from trigamma.data.dataset import Pixels
 from trigamma.phrases import Phrase

@@ -115,6 +115,17 @@ class Patterns(Form):
         self.pattern.grad = None
 
 
+def stamped(images: Tensor, opacity: Tensor, offset: Tensor) -> Tensor:
+    """The images under a trigger each."""
+    return (images * (1 - opacity) + offset).clamp(0, 255)
+
+
+def amplified(opacity: Tensor, offset: Tensor, factor: Tensor | float) -> tuple[Tensor, Tensor]:
+    """The layers of a trigger so many times as strong, but nowhere more than opaque."""
+    scale = factor / (factor * opacity).clamp(min=1)
+    return opacity * scale, offset * scale
+
+
 def _unit(values: Tensor | None) -> Tensor:
     """Each trigger's values with a root mean square of 1."""
     assert values is not None

@@ -7,7 +7,7 @@ import torch
 from numpy.typing import NDArray
 
 from trigamma.backdoor.scan import effort, verdict
-from trigamma.backdoor.scan.forms import FORMS, Form
+from trigamma.backdoor.scan.forms import FORMS, Form, amplified
 from trigamma.backdoor.scan.recovered import FormName, Recovered
 from trigamma.backdoor.scan.search import Searcher
 from trigamma.data.dataset import Pixels
@@ -28,7 +28,7 @@ def recover_triggers(
     searcher = Searcher(model, pixels, rng, progress)
     narrowing, search = effort.suited_to(searcher.shape)
     targets = _candidates(searcher, narrowing, search)
-    groups = _alone(targets, searcher.classes)
+    groups = _one_class_each(targets, searcher.classes)
     forms = {name: searcher.shrink(kind, groups, search)[0] for name, kind in FORMS.items()}
     evidence = verdict.evidence(_measure(searcher, groups, forms["patch"], forms["pattern"]))
     found = [
@@ -49,10 +49,11 @@ def invert(
 ) -> list[Recovered]:
     """A trigger for each of `targets`, with no verdict. A class given twice gets two starts."""
     searcher = Searcher(model, pixels, rng, lambda _passes: None)
-    return searcher.shrink(FORMS[form], _alone(targets, searcher.classes), stage)[0].keep(targets)
+    found, _ = searcher.shrink(FORMS[form], _one_class_each(targets, searcher.classes), stage)
+    return found.keep(targets)
 
 
-def _alone(targets: Sequence[int], classes: int) -> NDArray[np.bool_]:
+def _one_class_each(targets: Sequence[int], classes: int) -> NDArray[np.bool_]:
     return np.array(targets)[:, None] == np.arange(classes)
 
 
@@ -78,8 +79,7 @@ def _measure(
     targets = torch.from_numpy(groups.argmax(1)).to(rows.device).repeat_interleave(rows.shape[1])
     leads = []
     for factor in effort.AMPLIFICATIONS:
-        scale = factor / (factor * opacity).clamp(min=1)
-        scores = searcher.scores(opacity * scale, offset * scale, rows).flatten(0, 1)
+        scores = searcher.scores(*amplified(opacity, offset, factor), rows).flatten(0, 1)
         leads.append(-task.margin(scores, targets).view_as(rows).mean(1))
     without, once, twice = leads
     energy = patterns.layers()[1].flatten(1).square()

@@ -5,7 +5,8 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from trigamma.backdoor.trigger import Trigger, covered, scrambled, to_levels
+from trigamma.backdoor.stamping import blend, others, scrambled, to_levels
+from trigamma.backdoor.trigger import Trigger
 from trigamma.data import png
 from trigamma.data.dataset import Pixels
 from trigamma.phrases import Phrase
@@ -49,10 +50,8 @@ class Recovered(Trigger):
 
     def layers(self) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
         """The opacity and offset with which an image becomes `image * (1 - opacity) + offset`."""
-        opacity, picture = (
-            np.divide(self.mask, 255, dtype=np.float32),
-            self.picture.astype(np.float32),
-        )
+        opacity = np.divide(self.mask, 255, dtype=np.float32)
+        picture = self.picture.astype(np.float32)
         return opacity, opacity * picture if self.form == "patch" else picture - ZERO
 
     def stamp(self, pixels: Pixels) -> Pixels:
@@ -61,7 +60,7 @@ class Recovered(Trigger):
 
     def neutral(self, pixels: Pixels, rng: np.random.Generator) -> Pixels:
         if self.form == "patch":
-            return covered(pixels, self.layers()[0], rng)
+            return to_levels(blend(pixels, others(pixels, rng), self.layers()[0]))
         return scrambled(pixels, self.stamp(pixels), rng)
 
 

@@ -9,9 +9,8 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from trigamma.backdoor.scan.effort import Stage
-from trigamma.backdoor.scan.forms import Form
-from trigamma.backdoor.trigger import shape_of
-from trigamma.data.dataset import Pixels
+from trigamma.backdoor.scan.forms import Form, stamped
+from trigamma.data.dataset import Pixels, shape_of
 from trigamma.models.classifier import Classifier
 from trigamma.models.fast import accelerate
 from trigamma.models.tensors import to_tensor
@@ -50,8 +49,7 @@ class Searcher:
         owners = torch.arange(len(rows), device=rows.device).repeat_interleave(rows.shape[1])
         batches = zip(owners.split(self._batch), rows.flatten().split(self._batch), strict=True)
         scores = [
-            self.model((self.images[ids] * (1 - opacity[own]) + offset[own]).clamp(0, 255))
-            for own, ids in batches
+            self.model(stamped(self.images[ids], opacity[own], offset[own])) for own, ids in batches
         ]
         return torch.cat(scores).unflatten(0, rows.shape)
 
@@ -74,9 +72,11 @@ class Searcher:
             parts = (values.detach().split(together) for values in (*layers, rows[:, step], barred))
             tried = [self._try(*part) for part in zip(*parts, strict=True)]
             targets, hits, *gradients = map(torch.cat, zip(*tried, strict=True))
+            # The chain rule, from the layers back to the form's own values.
             ((layers[0] * gradients[0]).sum() + (layers[1] * gradients[1]).sum()).backward()
             pace = 0.1 + 0.45 * (1 + math.cos(math.pi * step / steps))
             form.step(pace)
+            # A trigger that succeeds too rarely grows, and one that succeeds too often shrinks.
             error = ((SUCCESS - hits) / (1 - SUCCESS)).clamp(-1, 1.5)
             form.size = (form.size * (error * pace * 10 / steps).exp()).clamp(max=1)
         return form, targets

@@ -93,7 +93,7 @@ def list_arrays(
 
     def images() -> Iterator[Pixels]:
         for block in x.blocks():
-            yield from scale(block.reshape(*block.shape[:3], -1).transpose(axes))
+            yield from scale(_arranged(block, axes))
 
     return Listing(origins, labels, lambda rows: pick(images(), rows))
 
@@ -103,7 +103,12 @@ def as_pixels(array: NDArray[Any]) -> Pixels:
     content = array.tobytes()
     x = StoredArray("the array of images", array.shape, array.dtype, lambda: BytesIO(content), 0)
     axes = _axes(x)
-    return np.ascontiguousarray(_scale(x)(array.reshape(*array.shape[:3], -1).transpose(axes)))
+    return np.ascontiguousarray(_scale(x)(_arranged(array, axes)))
+
+
+def _arranged(images: NDArray[Any], axes: tuple[int, ...]) -> NDArray[Any]:
+    """As N × H × W × C. Grey images may come without an axis for their channel."""
+    return images.reshape(*images.shape[:3], -1).transpose(axes)
 
 
 def _axes(x: StoredArray) -> tuple[int, ...]:

@@ -8,6 +8,7 @@ import numpy as np
 from trigamma.config.columns import SPLITS, choose_split, quote
 from trigamma.config.data import DataSource
 from trigamma.config.manifest import IMAGE_SUFFIXES
+from trigamma.data.forms.parquet import list_shards
 from trigamma.data.labels import GivenLabels
 from trigamma.data.listing import Listing
 from trigamma.errors import InputError
@@ -27,8 +28,6 @@ def list_folder(source: DataSource, multilabel: bool, labelled: bool = True) -> 
     folders, files = _walk(source.path)
     shards = [file for file in files if file.lower().endswith(".parquet")]
     if shards and (source.split or not any("/" in f and _is_image(f) for f in files)):
-        from trigamma.data.forms.parquet import list_shards
-
         return list_shards(source, shards, multilabel, labelled)
     if source.image_column or source.label_column or source.label_separator:
         raise InputError("class folders have no columns; keep only `path`, or name a manifest")

@@ -29,11 +29,9 @@ def list_npz(source: DataSource, multilabel: bool, labelled: bool = True) -> Lis
         return _header(source.path, names[columns.find_column(names, given, usual, key)])
 
     x = find(source.image_column, (*columns.IMAGE_NAMES, "data", "arr_0"), "image_column")
-    y = (
-        find(source.label_column, (*columns.LABEL_NAMES, "arr_1"), "label_column")
-        if labelled
-        else None
-    )
+    if not labelled:
+        return list_arrays(x, None, multilabel)
+    y = find(source.label_column, (*columns.LABEL_NAMES, "arr_1"), "label_column")
     return list_arrays(x, y, multilabel, source.label_separator)
 
 

@@ -62,22 +62,16 @@ class AdversarialTraining(Remedy):
     def harden(self, given: Materials) -> tuple[Classifier, Log]:
         from trigamma.adversarial.balls import ball_of
         from trigamma.hardening.robust_losses import Fast, madry, trades
-        from trigamma.training.trainer import train
 
         shape = given.data.shape
         budget = Budget.of(self.norm, self.epsilon or default_epsilon(self.norm, shape))
         ball = ball_of(Budget.of(self.norm, budget.epsilon * self.overshoot), shape)
+        if self.variant == "pgd":
+            return given.train(madry(ball, self.steps))
+        if self.variant == "trades":
+            return given.train(trades(ball, self.steps, self.beta))
         fast = Fast(ball, self.steps)
-        others = {"pgd": madry(ball, self.steps), "trades": trades(ball, self.steps, self.beta)}
-        model, log = train(
-            given.model,
-            given.data,
-            given.recipe,
-            given.rng,
-            given.mutants,
-            given.progress,
-            objective=others.get(self.variant, fast),
-        )
+        model, log = given.train(fast)
         if fast.collapsed_at is not None:
             log = [row | {"collapsed_at_step": fast.collapsed_at} for row in log]
         return model, log

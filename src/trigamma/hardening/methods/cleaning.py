@@ -39,6 +39,4 @@ class Cleaning(Remedy):
         return known or finetuning
 
     def harden(self, given: Materials) -> tuple[Classifier, Log]:
-        from trigamma.training.trainer import train
-
-        return train(given.model, given.data, given.recipe, given.rng, None, given.progress)
+        return given.train()

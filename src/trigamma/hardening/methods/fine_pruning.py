@@ -36,7 +36,7 @@ class FinePruning(Repair):
 
     def harden(self, given: Materials) -> tuple[Classifier, Log]:
         from trigamma.hardening.pruning import Pruning
-        from trigamma.training.trainer import cross_entropy, train
+        from trigamma.training.trainer import cross_entropy
 
         rows = given.rng.permutation(len(given.data))[:MOST_IMAGES]
         pruning = Pruning(given.model, given.data[sorted(rows)], self.accuracy_drop)
@@ -45,14 +45,6 @@ class FinePruning(Repair):
             pruning.apply(model)
             return cross_entropy(model, images, labels)
 
-        model, log = train(
-            given.model,
-            given.data,
-            given.recipe,
-            given.rng,
-            None,
-            given.progress,
-            objective=objective,
-        )
+        model, log = given.train(objective)
         pruning.apply(model)
         return model, [row | {"pruned_channels": len(pruning.channels)} for row in log]

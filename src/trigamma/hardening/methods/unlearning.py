@@ -38,4 +38,4 @@ class Unlearning(Repair):
 
         if not given.recovered:
             raise InputError("unlearning needs the scan's triggers, but the scan could not run")
-        return forget(given, given.recovered, self.rounds)
+        return forget(given, given.recovered[0], self.rounds)

@@ -69,13 +69,15 @@ class GradientMatching(Targeted):
 
         pixels = []
         for index, rows in enumerate(shares):
+            if not len(rows):
+                continue
             goal = torch.tensor(targets.goals[[index]]).to(device)
             target = targets.images.pixels[[index]]
-            image, mark = to_tensor(target, device), target if self.watermark else None
-            gradient = gradient_of(partial(loss, learner.gradient(learner.loss(image, goal)), goal))
-            for part in np.array_split(rows, math.ceil(len(rows) / most)) if len(rows) else []:
-                pixels.append(
-                    descend(access, data.pixels[part], self.radius, self.steps, gradient, mark)
-                )
+            wanted = learner.gradient(learner.loss(to_tensor(target, device), goal))
+            gradient = gradient_of(partial(loss, wanted, goal))
+            watermark = target if self.watermark else None
+            for part in np.array_split(rows, math.ceil(len(rows) / most)):
+                bases = data.pixels[part]
+                pixels.append(descend(access, bases, self.radius, self.steps, gradient, watermark))
         rows = np.concatenate(shares)
         return Changes(rows, data.labels[rows], np.concatenate(pixels))

@@ -47,10 +47,10 @@ class Influence(Targeted):
     def obstacle(self, access: Access) -> Phrase | None:
         from trigamma.training.layers import Head
 
-        head = Head(access.model, access.data.pixels)
-        return super().obstacle(access) or (
-            None if head.as_matrix() is not None else NO_LINEAR_LAYER
-        )
+        if reason := super().obstacle(access):
+            return reason
+        is_linear = Head(access.model, access.data.pixels).as_matrix() is not None
+        return None if is_linear else NO_LINEAR_LAYER
 
     def craft(self, access: Access) -> Changes:
         from trigamma.models.fast import accelerate
@@ -62,10 +62,9 @@ class Influence(Targeted):
         assert targets
         fast = accelerate(access.model, data.pixels)
         head = Head(fast.model, data.pixels)
-        features, aims = (
-            with_bias(head.features_of(each.pixels)) for each in (data, targets.images)
-        )
-        labels, goals = (torch.tensor(each).to(device) for each in (data.labels, targets.goals))
+        features = with_bias(head.features_of(data.pixels))
+        aims = with_bias(head.features_of(targets.images.pixels))
+        labels, goals = torch.tensor(data.labels).to(device), torch.tensor(targets.goals).to(device)
         weights = head.as_matrix()
         assert weights is not None
         layer = LastLayer(weights, features, labels, self.damping * features.square().mean().item())

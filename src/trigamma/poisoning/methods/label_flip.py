@@ -33,6 +33,6 @@ class LabelFlip(Poison):
         count = self.count(len(labels))
         if self.strategy == "concentrated":
             return Changes(*class_by_class(access, count, MAJORITY))
-        classes = access.model.score(access.data.pixels[:1]).shape[1]
+        classes = access.classes
         rows, offsets = rng.permutation(len(labels)), rng.integers(1, classes, len(labels))
         return Changes(rows[:count], ((labels[rows] + offsets) % classes)[:count])
