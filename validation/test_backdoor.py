@@ -15,6 +15,12 @@ BACKDOORED = {
 }
 
 
+def known_trigger(reference, checkpoint):
+    """`backdoor.known` for a checkpoint, with its trigger under the name `published`."""
+    trigger = BACKDOORED[checkpoint][0]
+    return {"published": trigger | {"image": str(reference / "triggers" / trigger["image"])}}
+
+
 @pytest.fixture(scope="module")
 def section(reference, new_workspace):
     """The `backdoor` section of a checkpoint's summary. Each is run once."""
@@ -24,9 +30,7 @@ def section(reference, new_workspace):
         if checkpoint not in done:
             tests = {"probe": False, "implant": False, "samples": "all"}
             if checkpoint in BACKDOORED:
-                trigger = BACKDOORED[checkpoint][0]
-                image = str(reference / "triggers" / trigger["image"])
-                tests["known"] = {"published": trigger | {"image": image}}
+                tests["known"] = known_trigger(reference, checkpoint)
             given = config_of(reference, checkpoint) | {"training": None, "backdoor": tests}
             done[checkpoint] = new_workspace().run(**given)["backdoor"]
         return done[checkpoint]
@@ -36,10 +40,8 @@ def section(reference, new_workspace):
 
 @pytest.mark.parametrize("checkpoint", BACKDOORED)
 def test_a_known_trigger_gives_the_listed_counts(section, checkpoint):
-    row, (images, steered, right) = (
-        section(checkpoint)["triggers"]["published"],
-        BACKDOORED[checkpoint][1],
-    )
+    row = section(checkpoint)["triggers"]["published"]
+    images, steered, right = BACKDOORED[checkpoint][1]
     assert row["images"] == images
     assert row["success_rate"] == steered / images
     assert row["gamma3"] == right / images

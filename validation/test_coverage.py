@@ -114,9 +114,6 @@ def test_the_heads_of_a_two_stage_detector_are_left_out(reference, tmp_path):
     structure = parse(model, to_tensor(pixels[:1], model.device))
     assert {place.module.partition(".")[0] for place in structure.unread} == {"roi_heads"}
     # One head serves the three levels of the feature pyramid.
-    assert [s.place.call for s in structure.sites if s.place.module == "rpn.head.cls_logits"] == [
-        1,
-        2,
-        3,
-    ]
+    calls = [s.place.call for s in structure.sites if s.place.module == "rpn.head.cls_logits"]
+    assert calls == [1, 2, 3]
     assert model.score(pixels)[:, 0, 4].all()

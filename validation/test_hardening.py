@@ -1,17 +1,14 @@
 """Repairing the published backdoored checkpoints, and hardening the example."""
 
 import pytest
-import yaml
 
 from benchmarks.reference import config_of
-from trigamma import bundled
-from validation.test_backdoor import BACKDOORED
+from validation.test_backdoor import BACKDOORED, known_trigger
 
 
 @pytest.mark.parametrize("checkpoint", BACKDOORED)
 def test_unlearning_removes_a_published_backdoor(checkpoint, reference, workspace):
-    trigger = BACKDOORED[checkpoint][0]
-    known = {"published": trigger | {"image": str(reference / "triggers" / trigger["image"])}}
+    known = known_trigger(reference, checkpoint)
     summary = workspace.run(
         **config_of(reference, checkpoint),
         effort="standard",
@@ -26,11 +23,7 @@ def test_unlearning_removes_a_published_backdoor(checkpoint, reference, workspac
     assert repaired["accuracy_cost"] <= 0.04
 
 
-def test_the_example_is_hardened_and_cleaned(workspace):
-    text = bundled.EXAMPLE.read_text("utf-8").replace(
-        "../resources", str(bundled.ROOT / "resources")
-    )
-    example = {key: yaml.safe_load(text)[key] for key in ("model", "data", "training")}
+def test_the_example_is_hardened_and_cleaned(workspace, example):
     summary = workspace.run(
         **example,
         effort="standard",

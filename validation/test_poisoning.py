@@ -1,19 +1,9 @@
 """Poisons must really damage the example, and the test must run on published colour models."""
 
 import numpy as np
-import pytest
-import yaml
 
 from benchmarks.reference import config_of
-from trigamma import bundled
 from trigamma.poisoning.poison import Poison
-
-
-@pytest.fixture(scope="module")
-def example():
-    """The example's model, data and recipe."""
-    text = bundled.EXAMPLE.read_text(encoding="utf-8").replace("../", f"{bundled.ROOT}/")
-    return {key: yaml.safe_load(text)[key] for key in ("model", "data", "training")}
 
 
 def test_the_default_poisons_damage_the_example(new_workspace, example):
