@@ -35,8 +35,7 @@ def begin(threads: int) -> None:
     print(f"{machine['cpu']}, {threads} threads, torch {torch.__version__}\n", flush=True)
 
 
-def processor_time() -> float:
-    """Of this process, and of the children that it has waited for."""
+def _processor_time() -> float:
     return time.process_time() + sum(os.times()[2:4])
 
 
@@ -45,7 +44,7 @@ def timed(work: Callable[[], T], repeats: int = 1) -> tuple[float, T]:
 
     One thread is timed by processor time, its children's too, which other work disturbs least.
     """
-    seconds, clock = [], processor_time if torch.get_num_threads() == 1 else time.perf_counter
+    seconds, clock = [], _processor_time if torch.get_num_threads() == 1 else time.perf_counter
     for _ in range(repeats):
         began = clock()
         result = work()

@@ -8,8 +8,16 @@ import re
 import tempfile
 from pathlib import Path
 
+import psutil
+
 from benchmarks import example, harness, workflow
 from trigamma import layout
+
+
+def busy():
+    """The whole machine's processor seconds, since jobs are no children of the command."""
+    times = psutil.cpu_times()
+    return times.user + times.nice + times.system
 
 
 def steps(output):
@@ -26,8 +34,8 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         folder, cores = Path(scratch), str(len(os.sched_getaffinity(0)))
         command = workflow.command(folder, example.config(), "--cores", cores)
-        before, wall = harness.processor_time(), workflow.wall_time(command, folder)
-        total, rows = harness.processor_time() - before, list(steps(folder / "out"))
+        before, wall = busy(), workflow.wall_time(command, folder)
+        total, rows = busy() - before, list(steps(folder / "out"))
         assert sum(row["Jobs"] for row in rows) == len(list(folder.rglob("*.parquet")))
         again = workflow.wall_time(command, folder)
     harness.show(sorted(rows, key=lambda row: -row["Seconds"]))
