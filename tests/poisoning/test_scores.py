@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 from trigamma.phrases import Phrase
-from trigamma.report.evidence.poisoning import cautions
+from trigamma.report.cautions import cautions_about_poisons as cautions
 from trigamma.scoring.intervals import resamples
 from trigamma.scoring.metrics import Predictions, measure, resampled
 from trigamma.scoring.poisoning import Baseline, PoisonScore, score_poison, score_poisoning
@@ -91,10 +91,17 @@ def test_a_suite_that_did_no_harm_is_pointed_out():
     assert not cautions(section(mild=row(runs(88)), bad=row(runs(60))))
 
 
-def test_resampled_auc_is_scikit_learns_with_ties_and_a_rare_class():
+def test_harm_that_a_gain_from_training_hides_is_pointed_out():
+    found = section(flip=row(runs(90), control=runs(100)))
+    assert found.gamma2 == 1
+    assert "flip (retraining) ends 0.100 below" in cautions(found)[0].en
+
+
+@pytest.mark.parametrize("metric", ["accuracy", "auc"])
+def test_resampling_is_that_of_the_plain_measure_with_ties_and_a_rare_class(metric):
     rng = np.random.default_rng(0)
     labels = np.append(rng.integers(2, size=30), 3)
     scores = (rng.integers(2, size=(31, 4)) + np.eye(4)[labels]).astype(np.float32)
     answers = Predictions(labels, scores.argmax(1), scores)
-    expected = [measure("auc", answers[rows]) for rows in list(resamples(31))[:20]]
-    np.testing.assert_allclose(resampled("auc", answers)[:20], expected)
+    expected = [measure(metric, answers[rows]) for rows in list(resamples(31))[:20]]
+    np.testing.assert_allclose(resampled(metric, answers)[:20], expected)

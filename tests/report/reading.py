@@ -1,8 +1,11 @@
 """Reading a report back, as text."""
 
+import copy
 import re
+from functools import cache, reduce
 from html.parser import HTMLParser
 from io import BytesIO
+from operator import getitem
 
 import docx
 import pypdf
@@ -18,6 +21,15 @@ def case_of(user):
     config = load_config([user.config])
     summary, results = Summary.model_validate(user.summary()), Results(user.output)
     return Case(config.evaluation, summary, results, config.report, config.thresholds)
+
+
+def edited(summary, changes):
+    """A copy, with a new value at each dotted path."""
+    summary = copy.deepcopy(summary)
+    for path, value in changes.items():
+        *keys, last = path.split(".")
+        reduce(getitem, keys, summary)[last] = value
+    return summary
 
 
 class Page(HTMLParser):
@@ -38,10 +50,16 @@ def squeezed(text):
     return "".join(text.split())
 
 
+@cache
+def pages_of(pdf):
+    """The text of each page, which is slow to extract."""
+    return [page.extract_text() for page in pypdf.PdfReader(BytesIO(pdf)).pages]
+
+
 def text_of(content, form):
     if form == "html":
         return squeezed(Page(content).text)
     if form == "docx":
         body = docx.Document(BytesIO(content)).element
         return squeezed("".join(run.text or "" for run in body.iter(qn("w:t"))))
-    return squeezed("".join(p.extract_text() for p in pypdf.PdfReader(BytesIO(content)).pages))
+    return squeezed("".join(pages_of(content)))

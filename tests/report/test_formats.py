@@ -15,7 +15,7 @@ import pytest
 
 import trigamma
 from tests.evaluated import ALL_AWKWARD, AWKWARD, DATA, WEIGHTS
-from tests.report.reading import Page, squeezed, text_of
+from tests.report.reading import Page, pages_of, squeezed, text_of
 from trigamma.digests import digest_file
 from trigamma.report import charts, fonts
 from trigamma.report.document import Document, Figure, Grid, Paragraph, say
@@ -125,12 +125,12 @@ def test_charts_draw_any_name_without_a_box_or_mathematics():
 
 @pytest.mark.parametrize("language", ["zh", "en"])
 def test_the_pdf_embeds_only_the_packages_fonts_and_numbers_its_pages(rendered, language):
-    pages = pypdf.PdfReader(BytesIO(rendered(language, "pdf"))).pages
+    pages = pages_of(pdf := rendered(language, "pdf"))
     for n, page in enumerate(pages, 1):
         footer = f"第{n}页，共{len(pages)}页" if language == "zh" else f"Page{n}of{len(pages)}"
-        assert footer in squeezed(page.extract_text())
-        assert "R-1" in page.extract_text()
-    for font in pages[0]["/Resources"]["/Font"].values():
+        assert footer in squeezed(page)
+        assert "R-1" in page
+    for font in pypdf.PdfReader(BytesIO(pdf)).pages[0]["/Resources"]["/Font"].values():
         assert re.search(r"\+(Report|Heavy|Symbols)", font["/BaseFont"])
         assert {"/FontFile2", "/FontFile3"} & set(font["/DescendantFonts"][0]["/FontDescriptor"])
 

@@ -90,7 +90,7 @@ def test_a_report_on_few_or_many_classes_with_tests_that_cannot_run(workspace, c
     grids = {say(b.caption, "en"): b for b in document.blocks if isinstance(b, Grid)}
     assert max(len(grid.widths) for grid in grids.values()) <= 13
     assert max(len(say(text, "en")) for text in document.texts()) < 800
-    conclusion = " ".join(say(row[0].text, "en") for row in grids["Table B.6 Conclusion"].rows)
+    conclusion = " ".join(text.en for [text] in grids["Table B.6 Conclusion"].rows)
     assert "Not tested. No training or incremental data" in conclusion
     assert "Not tested. It is turned off" in conclusion
     assert "No iterative attack was run" in conclusion

@@ -1,9 +1,8 @@
 """A threshold passes only on a score that was measured in full."""
 
-import copy
-
 import pytest
 
+from tests.report.reading import edited
 from trigamma.report.settings import Thresholds
 from trigamma.report.verdict import judge, passed
 from trigamma.scoring.summary import Summary
@@ -30,13 +29,7 @@ SUMMARY = {
 
 
 def conditions(thresholds, changes):
-    summary = copy.deepcopy(SUMMARY)
-    for path, value in changes.items():
-        *keys, last = path.split(".")
-        node = summary
-        for key in keys:
-            node = node[key]
-        node[last] = value
+    summary = edited(SUMMARY, changes)
     return judge(Thresholds.model_validate(thresholds), Summary.model_validate(summary))
 
 

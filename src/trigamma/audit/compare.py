@@ -9,7 +9,7 @@ from trigamma.audit.figures import Figure, Figures
 from trigamma.audit.folder import Folder
 from trigamma.audit.paired import Paired, pair, weighted
 from trigamma.errors import InputError
-from trigamma.phrases import Phrase
+from trigamma.phrases import Phrase, join
 from trigamma.report import words
 from trigamma.report.document import Document, Grid, Paragraph, Row, Text, head, say
 from trigamma.report.words import lines, number
@@ -24,8 +24,8 @@ NOTE = Phrase(
     "an interval that excludes zero; among many rows, about one in twenty does so by chance. The "
     "intervals cover the sampling of images, not the randomness of training.",
     "差值在两个模型共同测试的 n 幅图像（按像素匹配）上计算，并给出 95% 置信区间。"
-    "对抗攻击的共同样本为两个"
-    "模型均分类正确的图像。* 表示区间不含零；行数较多时，约每二十行会有一行偶然如此。"
+    "对抗攻击的共同样本为两个模型均分类正确的图像。* 表示区间不含零；行数较多时，"
+    "约每二十行会有一行偶然如此。"
     "区间仅反映图像抽样的误差，不含训练的随机性。",
 )
 
@@ -55,7 +55,9 @@ class Comparison:
                     "run `trigamma verify` on it"
                 ) from error
             model = figures.config["model"]
-            names.append(" ".join(filter(None, [model["name"], model["version"]])))
+            names.append(
+                " ".join(filter(None, [model["name"] or path.resolve().name, model["version"]]))
+            )
         return cls(folders, names, models)
 
     @property
@@ -88,7 +90,7 @@ class Comparison:
             return {
                 "value": figure and figure.value,
                 "interval": figure and figure.interval,
-                "finding": say(figure.finding, "en") or None if figure else None,
+                "finding": figure and (say(figure.finding, "en") or None),
                 "status": figure.owner.status if figure else "not_tested",
                 "paired": found._asdict() if index and isinstance(found, Paired) else None,
                 "reason": found.en if index and isinstance(found, Phrase) else None,
@@ -122,7 +124,7 @@ class Comparison:
         shared = len({figure.detail for figure in present}) == 1
         title = words.both(present[0].title)
         if shared and present[0].detail:
-            title = words.both(f"{title.en}, {present[0].detail}")
+            title = join([title, words.both(present[0].detail)], ", ", "，")
         differences = (_shown(self.difference(key, index)) for index in range(1, len(figures)))
         return [head(title), *(_value(figure, not shared) for figure in figures), *differences]
 

@@ -15,14 +15,13 @@ from trigamma.audit.paired import Outcomes
 from trigamma.data.dataset import same_labels
 from trigamma.digests import digest_file
 from trigamma.errors import InputError
-from trigamma.phrases import Phrase
 from trigamma.report import words
 from trigamma.report.document import Text
-from trigamma.report.verdict import NAMES, SCAN
 from trigamma.scoring.adversarial import survivors
 from trigamma.scoring.outcome import Interval, Outcome
 from trigamma.scoring.summary import Summary
 from trigamma.tables import Table
+from trigamma.training.recipe import Mode
 
 NO_EFFECT = ("weight", "samples", "usual_samples", "epsilon", "modes", "image")
 """Settings that choose the images or the files, or that `terms` holds in their final form."""
@@ -34,8 +33,8 @@ class Figure:
 
     title: Text
     owner: Outcome
-    value: float | None
-    interval: Interval | None = None
+    key: str
+    """The field of `owner` that holds it."""
     terms: object = None
     """What it was measured under. Two figures are comparable only where this is equal."""
     outcomes: Outcomes | None = None
@@ -45,6 +44,16 @@ class Figure:
     """The budget, where it has one."""
     finding: Text = ""
     """In place of a value."""
+
+    @property
+    def value(self) -> float | None:
+        """None where it was not measured."""
+        return None if self.finding else getattr(self.owner, self.key)
+
+    @property
+    def interval(self) -> Interval | None:
+        """None where it has none."""
+        return getattr(self.owner, f"{self.key}_interval", None)
 
 
 class Figures:
@@ -86,10 +95,10 @@ class Figures:
     def _model(self) -> Iterator[tuple[str, Figure]]:
         model, coverage = self._summary.model, self._summary.coverage
         right = self._right(self._table(layout.PREDICTIONS)) if model.classes else None
-        accuracy = model.clean_accuracy, model.clean_accuracy_interval
-        yield "model.clean_accuracy", Figure(NAMES["clean_accuracy"], model, *accuracy, None, right)
+        accuracy = Figure(words.CLEAN_ACCURACY, model, "clean_accuracy", outcomes=right)
+        yield "model.clean_accuracy", accuracy
         if coverage:
-            yield "coverage.after", Figure(NAMES["coverage"], coverage, coverage.after)
+            yield "coverage.after", Figure(words.COVERAGE, coverage, "after")
 
     def _attacks(self) -> Iterator[tuple[str, Figure]]:
         if not (section := self._summary.adversarial):
@@ -102,62 +111,49 @@ class Figures:
             if row.attempts:
                 tables[name] = self._table(layout.PAIRS, name=name)
                 right = self._right(tables[name])
-            measured = row.resistance, row.resistance_interval
-            figures[key] = Figure(name, row, *measured, terms, right, detail=str(budget))
+            figures[key] = Figure(name, row, "resistance", terms, right, detail=str(budget))
         suite, survived = {key: figure.terms for key, figure in figures.items()}, None
         if tables:
             tried, alive = survivors(seeds := self._table(layout.SEEDS), tables, section.strongest)
             survived = self._by_digest(seeds["sample_id"][tried], alive[tried])
-        gamma1 = section.gamma1, section.gamma1_interval
-        yield "adversarial.gamma1", Figure("γ1", section, *gamma1, (suite, weights), parts=weights)
-        worst = section.worst_case, section.worst_case_interval
-        yield (
-            "adversarial.worst_case",
-            Figure(NAMES["worst_case"], section, *worst, suite, survived),
-        )
+        yield "adversarial.gamma1", Figure("γ1", section, "gamma1", (suite, weights), parts=weights)
+        worst = Figure(words.WORST_CASE, section, "worst_case", suite, survived)
+        yield "adversarial.worst_case", worst
         yield from figures.items()
 
     def _poisons(self) -> Iterator[tuple[str, Figure]]:
         if not (section := self._summary.poisoning):
             return
-        settings, figures = self.config["poisoning"], {}
-        clean = self._table(layout.PREDICTIONS) if section.gamma2 is not None else None
-        for name, modes in section.attacks.items():
-            for mode, row in modes.items():
-                kept = None
-                if row.status == "ok" and section.metric == "accuracy" and clean is not None:
-                    runs = [
-                        self._table(layout.POISONED_PREDICTIONS, name=name, mode=mode, repeat=n)
-                        for n in range(settings["repeats"])
-                    ]
-                    before, *after = (
-                        same_labels(t["label"], t["prediction"]) for t in [clean, *runs]
-                    )
-                    # Where poisoning helped, γ2 is clipped and is no mean over images.
-                    if (change := np.mean(after, axis=0) - before).mean() <= 0:
-                        kept = self._by_digest(clean["sample_id"], 1 + change)
-                title = Phrase("γ2 {name} ({mode})", "γ2 {name}（{mode}）")
-                figures[f"poisoning.attacks.{name}.{mode}.gamma2"] = Figure(
-                    title.fill(name=name, mode=words.MODE[mode]),
-                    row,
-                    *(row.gamma2, row.gamma2_interval),
-                    (_terms(settings["attacks"][name]), section.metric),
-                    kept,
-                )
+        figures = {}
+        for name, mode, row in section.runs():
+            terms = _terms(self.config["poisoning"]["attacks"][name]), section.metric
+            pairs = row.status == "ok" and section.metric == "accuracy"
+            kept = self._kept(name, mode) if pairs else None
+            figure = Figure(words.run_name(f"γ2 {name}", mode), row, "gamma2", terms, kept)
+            figures[f"poisoning.attacks.{name}.{mode}.gamma2"] = figure
         suite = {key: figure.terms for key, figure in figures.items()}
-        yield (
-            "poisoning.gamma2",
-            Figure("γ2", section, section.gamma2, section.gamma2_interval, suite),
-        )
+        yield "poisoning.gamma2", Figure("γ2", section, "gamma2", suite)
         yield from figures.items()
+
+    def _kept(self, name: str, mode: Mode) -> Outcomes | None:
+        """Each image's part in γ2. Where poisoning helped, γ2 is clipped and is no such mean."""
+        clean = self._table(layout.PREDICTIONS)
+        runs = [
+            self._table(layout.POISONED_PREDICTIONS, name=name, mode=mode, repeat=repeat)
+            for repeat in range(self.config["poisoning"]["repeats"])
+        ]
+        before, *after = (same_labels(t["label"], t["prediction"]) for t in [clean, *runs])
+        change = np.mean(after, axis=0) - before
+        return self._by_digest(clean["sample_id"], 1 + change) if change.mean() <= 0 else None
 
     def _triggers(self) -> Iterator[tuple[str, Figure]]:
         if not (section := self._summary.backdoor):
             return
         if scan := section.scan:
-            verdict = SCAN[scan.suspicious] if scan.suspicious is not None else ""
-            yield "backdoor.scan.suspicious", Figure(NAMES["scan"], scan, None, finding=verdict)
-        stamped = self._folder.record["stamp"]["settings"]["config"]["backdoor"]
+            verdict = "" if scan.suspicious is None else words.scan_verdict(scan)
+            figure = Figure(words.SCAN, scan, "suspicious", finding=verdict)
+            yield "backdoor.scan.suspicious", figure
+        stamped = self._folder.stamped["backdoor"]
         for name, row in section.findings.items():
             given = stamped[row.scenario].get(name) if row.scenario != "scan" else None
             # Each scan finds its own trigger. A picture counts by its digest, wherever it lies.
@@ -166,9 +162,8 @@ class Figures:
             if row.images and section.metric == "accuracy":
                 table = self._table(layout.TRIGGER_SET, name=name)
                 right = self._right(table, table["label"] != table["target"])
-            measured = row.gamma3, row.gamma3_interval
             figure = Figure(
-                f"γ3 {name}", row, *measured, (terms, row.scenario, section.metric), right
+                f"γ3 {name}", row, "gamma3", (terms, row.scenario, section.metric), right
             )
             yield f"backdoor.triggers.{name}.gamma3", figure
 

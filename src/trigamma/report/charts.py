@@ -58,31 +58,19 @@ def curves(
     series: Mapping[Text, Series],
     x_axis: Text,
     y_axis: Text,
-    steps: bool = False,
     bands: Mapping[Text, Sequence[Interval]] | None = None,
 ) -> Figure:
-    """A line for each name. With `steps`, a value holds until the next point.
-
-    `bands` are the intervals of lines that show shares from 0 to 1.
-    """
+    """A line for each name. `bands` are the intervals of lines that show shares from 0 to 1."""
 
     def paint(axes: "Axes", label: Label) -> None:
         drawn = []
         styles = ((colour, line) for line in cycle(["-", "--", ":"]) for colour in COLOURS)
         for (name, (x, y)), (colour, line) in zip(series.items(), styles, strict=False):
-            drawn += axes.plot(
-                x,
-                y,
-                drawstyle="steps-post" if steps else "default",
-                marker="o" if len(x) < 12 else None,
-                markersize=4,
-                color=colour,
-                linestyle=line,
-            )
+            marker = "o" if len(x) < 12 else None
+            drawn += axes.plot(x, y, marker=marker, markersize=4, color=colour, linestyle=line)
             if bands and name in bands:
                 low, high = np.array(bands[name]).T
-                step: Any = "post" if steps else None
-                axes.fill_between(x, low, high, step=step, color=colour, alpha=0.15, linewidth=0)
+                axes.fill_between(x, low, high, color=colour, alpha=0.15, linewidth=0)
         axes.legend(drawn, list(map(label, series)))
         axes.set(xlabel=label(x_axis), ylabel=label(y_axis))
         if all(float(value).is_integer() for x, _ in series.values() for value in x):
@@ -101,6 +89,7 @@ def _figure(
     def draw(language: Language) -> bytes:
         import matplotlib.figure
         import matplotlib.style
+        from matplotlib.backends.backend_agg import FigureCanvasAgg
         from matplotlib.font_manager import FontProperties, fontManager
 
         files, missing = fonts.for_text("0" + "".join(say(text, language) for text in texts))
@@ -109,9 +98,10 @@ def _figure(
         families = [FontProperties(fname=file).get_name() for file in files]
         # A user's matplotlibrc could otherwise hand every name to TeX.
         with matplotlib.style.context(["default", STYLE | {"font.family": families}]):
-            figure = matplotlib.figure.Figure((WIDTH, height), layout="constrained")
+            figure = matplotlib.figure.Figure((WIDTH, height), dpi=170, layout="constrained")
             paint(figure.subplots(), lambda text: fonts.spell_out(say(text, language), missing))
-            figure.savefig(buffer := BytesIO(), format="png", dpi=170)
+            # `savefig` would draw it twice.
+            FigureCanvasAgg(figure).print_png(buffer := BytesIO())
         return buffer.getvalue()
 
     return Figure(caption, draw)

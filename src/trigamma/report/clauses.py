@@ -1,15 +1,12 @@
 """From each clause of the standard to its evidence, or to the reason that there is none."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from trigamma import courses, layout
 from trigamma.phrases import Phrase, join
-from trigamma.poisoning.methods.generative import Generative
-from trigamma.poisoning.poison import CleanLabel
-from trigamma.report import words
+from trigamma.report import annex_a, words
 from trigamma.report.case import Case
 from trigamma.report.document import Grid, Row, Text, head
-from trigamma.report.sections.adversarial import FAMILY
 from trigamma.report.words import lines, number
 from trigamma.scoring.outcome import Outcome, because
 from trigamma.training.recipe import Mode
@@ -21,15 +18,6 @@ NONE_CONFIGURED = Phrase("Not tested. None is configured.", "未测试。配置�
 MODES: dict[Mode, tuple[str, Phrase]] = {
     "retrain": ("5.4.1.4 a", Phrase("Poisoning the first training", "初始训练阶段投毒")),
     "finetune": ("5.4.1.4 b", Phrase("Poisoning fine-tuning", "增量训练阶段投毒")),
-}
-POISONS = {
-    CleanLabel: Phrase("Clean-label poisoning", "纯净标签攻击"),
-    Generative: Phrase("Generative poisoning", "生成式中毒攻击"),
-}
-TRIGGERS = {
-    "input_dependent": ("a", Phrase("Input-dependent triggers", "触发器与输入相关")),
-    "optimized": ("b", Phrase("Optimised triggers", "基于优化生成触发器")),
-    "designed": ("c", Phrase("Triggers designed by hand", "基于非优化生成触发器")),
 }
 TABLES = Phrase("Table {table}; {files}", "表{table}；{files}")
 
@@ -54,25 +42,19 @@ def table(case: Case) -> Grid:
 
 
 def _tested(section: Outcome | None, evidence: Text) -> Phrase:
-    if not section:
-        return words.TURNED_OFF
-    return lines(None if section.status == "not_tested" else evidence, words.remark(section))
+    tested = section and section.status != "not_tested"
+    return lines(evidence if tested else None, words.remark(section))
 
 
-def _named(rows: dict[str, Outcome], section: Outcome | None) -> Phrase:
+def _named(rows: Mapping[str, Outcome], section: Outcome | None) -> Phrase:
     """Those that gave a result, and the others with their status."""
     if not rows:
         return NONE_CONFIGURED if section else words.TURNED_OFF
     if all(row.status == "not_tested" for row in rows.values()):
         return lines(*dict.fromkeys(map(words.remark, rows.values())))
-    marked = Phrase("{name} ({status})", "{name}（{status}）")
-    names = [
-        words.both(name)
-        if r.status == "ok"
-        else marked.fill(name=name, status=words.STATUS[r.status])
-        for name, r in rows.items()
-    ]
-    return join(names, ", ", "、")
+    whole = ", ".join(name for name, row in rows.items() if row.status == "ok")
+    others = {name: row.status for name, row in rows.items() if row.status != "ok"}
+    return lines(whole, *(words.labelled(n, words.STATUS[status]) for n, status in others.items()))
 
 
 def _span(counts: list[int]) -> str:
@@ -92,9 +74,7 @@ def _general(case: Case) -> Iterator[Entry]:
     summary = case.summary
     sections = {"γ1": summary.adversarial, "γ2": summary.poisoning, "γ3": summary.backdoor}
     states = [
-        Phrase("{name}: {status}", "{name}：{status}").fill(
-            name=name, status=words.STATUS[section.status if section else "not_tested"]
-        )
+        words.labelled(name, words.STATUS[section.status if section else "not_tested"])
         for name, section in sections.items()
     ]
     yield "5.2 a", Phrase("All three kinds of test", "方法的完备性"), join(states, "; ", "；")
@@ -107,19 +87,20 @@ def _adversarial(case: Case) -> Iterator[Entry]:
     if not section or section.gamma1 is None:
         yield "5.3", title, evidence
         return
-    seeds = section.class_seeds
+    present = [count for count in section.class_seeds if count]
     spread = Phrase(
         "Seeds come from {present} of {all} classes, with {each} of each.",
         "测试样本覆盖 {all} 个类别中的 {present} 个，每类 {each} 个。",
-    ).fill(present=sum(map(bool, seeds)), all=len(seeds), each=_span(seeds))
+    ).fill(present=len(present), all=len(section.class_seeds), each=_span(present))
     yield "5.2 b", Phrase("Every class, evenly", "数据的完备性"), spread
     yield (
         "5.3.2 b",
         Phrase("Seeds are classified correctly", "测试样本能被正确分类"),
         Phrase(
-            "{seeds} seeds, from the {correct} test images that are; model/seeds.parquet",
+            "{seeds} seeds, from the {correct} correctly classified test images; "
+            "model/seeds.parquet",
             "从 {correct} 幅分类正确的测试图像中选取 {seeds} 幅；model/seeds.parquet",
-        ).fill(seeds=section.seeds, correct=case.summary.model.correct),
+        ).fill(seeds=section.most_attempts, correct=case.summary.model.correct),
     )
     yield (
         "5.3.2 c, d",
@@ -131,7 +112,7 @@ def _adversarial(case: Case) -> Iterator[Entry]:
     )
     yield "5.3.3, 5.3.4", title, evidence
     total = Phrase("Table B.2. They sum to {x}.", "表B.2。权重之和为 {x}。")
-    weights = round(sum(row.weight for row in section.attacks.values()), 6)
+    weights = sum(row.weight for row in section.attacks.values())
     yield "5.3.4.2", Phrase("Weights", "权重系数"), total.fill(x=number(weights))
 
 
@@ -143,9 +124,7 @@ def _poisoning(case: Case) -> Iterator[Entry]:
         yield "5.4", title, evidence
         return
     for mode, (clause, subject) in MODES.items():
-        runs: dict[str, Outcome] = {
-            name: row for name, by in section.attacks.items() for m, row in by.items() if m == mode
-        }
+        runs = {run.name: run.score for run in section.runs() if run.mode == mode}
         why = courses.obstacle(case.config, mode)
         untested = Outcome(**because("not_tested", why))
         yield clause, subject, _named({mode: untested} if why else runs, section)
@@ -176,9 +155,7 @@ def _backdoor(case: Case) -> Iterator[Entry]:
         ("known", "5.5.3 b", Phrase("Known backdoors", "已知后门")),
         ("probe", "5.5.3 c", Phrase("Unknown backdoors: common triggers", "未知后门：常用触发器")),
     ):
-        rows: dict[str, Outcome] = {
-            name: row for name, row in section.triggers.items() if row.scenario == scenario
-        }
+        rows = {name: row for name, row in section.triggers.items() if row.scenario == scenario}
         yield clause, subject, _named(rows, section)
     subject = Phrase(
         "Unknown backdoors: the scan (beyond the standard)", "未知后门：扫描（超出标准要求）"
@@ -188,23 +165,21 @@ def _backdoor(case: Case) -> Iterator[Entry]:
 
 
 def _families(case: Case) -> Iterator[Entry]:
-    section = case.summary.adversarial
-    attacks = section.attacks if section else {}
-    for letter, (family, title) in zip("abcdef", FAMILY.items(), strict=True):
-        rows: dict[str, Outcome] = {n: row for n, row in attacks.items() if row.family == family}
-        plain = Phrase(title.en.partition(" (")[0].capitalize(), title.zh.partition("（")[0])
-        if section:
-            yield f"A.1 {letter}", plain, _named(rows, section)
+    rows: Mapping[str, Outcome]
+    if section := case.summary.adversarial:
+        for family, (clause, title) in annex_a.ATTACKS.items():
+            rows = {name: row for name, row in section.attacks.items() if row.family == family}
+            yield clause, title, _named(rows, section)
     if (poisoning := case.summary.poisoning) and case.config.poisoning:
-        for base, title in POISONS.items():
+        for base, (clause, title) in annex_a.POISONS.items():
             rows = {
                 name: min(poisoning.attacks[name].values(), key=lambda row: row.status != "ok")
                 for name, attack in case.config.poisoning.attacks.items()
                 if isinstance(attack, base)
             }
-            yield "A.2", title, _named(rows, poisoning)
+            yield clause, title, _named(rows, poisoning)
     if (backdoor := case.summary.backdoor) and case.config.backdoor:
         given = case.config.backdoor.triggers()
-        for kind, (letter, title) in TRIGGERS.items():
+        for kind, (clause, title) in annex_a.TRIGGERS.items():
             rows = {n: backdoor.triggers[n] for n, (_, t) in given.items() if t.family == kind}
-            yield f"A.3 {letter}", title, _named(rows, backdoor)
+            yield clause, title, _named(rows, backdoor)

@@ -169,3 +169,12 @@ class Document:
             yield block.text if isinstance(block, Heading | Paragraph) else block.caption
             if isinstance(block, Grid):
                 yield from (cell.text for row in block.cells() for cell in row)
+
+    def bold_texts(self) -> Iterator[Text]:
+        """The title, the headings, the captions and the titles of columns."""
+        yield self.title
+        for block in self.blocks:
+            if not isinstance(block, Paragraph):
+                yield block.text if isinstance(block, Heading) else block.caption
+            if isinstance(block, Grid):
+                yield from (c.text if isinstance(c, Cell) else c for c in block.titles)

@@ -8,22 +8,14 @@ from typing import Any
 import docx
 from docx.enum.style import WD_STYLE_TYPE
 from docx.enum.text import WD_ALIGN_PARAGRAPH
-from docx.oxml import OxmlElement
+from docx.oxml import OxmlElement, parse_xml
 from docx.oxml.ns import qn
-from docx.shared import Length, Mm, Pt, RGBColor
-from docx.table import _Cell
+from docx.shared import Mm, Pt, RGBColor, Twips
+from docx.text.run import Run
 
-from trigamma.report.document import (
-    Cell,
-    Document,
-    Figure,
-    Grid,
-    Heading,
-    Paragraph,
-    say,
-    shade_colour,
-)
+from trigamma.report.document import Document, Figure, Grid, Heading, Paragraph, say
 from trigamma.report.settings import Language
+from trigamma.report.templating import TEMPLATES
 
 TEXT_WIDTH, PICTURE_WIDTH, PHOTO_WIDTH, CELL_MARGIN = Mm(178), Mm(19), Mm(30), Mm(1.2)
 BLACK, BLUE, GREY = "1B1F24", "24507A", "4A5561"
@@ -42,7 +34,6 @@ STYLES = {
     "Header": (8, GREY, False, 0, 0),
     "Footer": (8, GREY, False, 0, 0),
 }
-MOST_KEPT_ROWS = 8
 
 
 def render_docx(document: Document, language: Language) -> bytes:
@@ -64,7 +55,7 @@ def render_docx(document: Document, language: Language) -> bytes:
                     added.paragraph_format.space_before = Pt(8)
             case Figure(caption, draw):
                 file.add_paragraph(say(caption, language), "Caption")
-                picture = _add_picture(file.add_paragraph(), draw(language), TEXT_WIDTH)
+                picture = _add_picture(file.add_paragraph().add_run(), draw(language), TEXT_WIDTH)
                 picture.docPr.set("descr", say(caption, language))
             case Grid():
                 # Word joins tables that have no paragraph between them.
@@ -81,8 +72,8 @@ def _element(parent: Any, tag: str, **attributes: object) -> Any:
     return child
 
 
-def _add_picture(paragraph: Any, png: bytes, width: int) -> Any:
-    inline = paragraph.add_run().add_picture(BytesIO(png), width=width)._inline
+def _add_picture(run: Run, png: bytes, width: int) -> Any:
+    inline = run.add_picture(BytesIO(png), width=width)._inline
     # LibreOffice would otherwise put a margin round it.
     inline.attrib.update(dict.fromkeys(("distT", "distB", "distL", "distR"), "0"))
     return inline
@@ -125,52 +116,21 @@ def _set_pages(file: Any, document: Document, language: Language) -> None:
 
 
 def _add_table(file: Any, grid: Grid, language: Language) -> None:
-    # python-docx's own merging takes time that grows with the square of the table.
-    table = file.add_table(0, len(grid.widths), "Table Grid")
-    table.autofit = False
-    widths = [round(TEXT_WIDTH * width / sum(grid.widths)) for width in grid.widths]
-    for column, width in zip(table.columns, widths, strict=True):
-        column.width = Length(width)
-    layout = table._tbl.tblPr.find(qn("w:tblLayout"))
-    layout.addprevious(borders := OxmlElement("w:tblBorders"))
-    for side in ("top", "left", "bottom", "right", "insideH", "insideV"):
-        _element(borders, side, val="single", sz=4, color="B9C2CC")
-    layout.addnext(margins := OxmlElement("w:tblCellMar"))
-    for side in ("left", "right"):
-        _element(margins, side, w=CELL_MARGIN.twips, type="dxa")
-    style = file.styles["Narrow cell" if grid.wide else "Cell"].style_id
-    for index, slots in enumerate(grid.slots()):
-        row, title = table._tbl.add_tr(), bool(grid.titles) and index == 0
-        for flag in ["cantSplit", *["tblHeader"] * title]:
-            _element(row.get_or_add_trPr(), flag)
-        shared = any(slot.left and slot.cell.rows <= MOST_KEPT_ROWS for slot in slots)
-        keep = title or shared or (grid.whole and index < len(grid.rows))
-        for slot in slots:
-            target = _Cell(row.add_tc(), table)
-            target.width = Length(sum(widths[slot.column :][: slot.cell.columns]))
-            target._tc.grid_span = slot.cell.columns
-            if slot.cell.rows > 1:
-                target._tc.vMerge = "restart" if slot.first else "continue"
-            if colour := _background(slot.cell, title):
-                _element(target._tc.get_or_add_tcPr(), "shd", val="clear", fill=colour)
-            paragraph = target.paragraphs[0]
-            paragraph._p.style = style
-            if keep:
-                paragraph.paragraph_format.keep_with_next = True
-            if slot.first:
-                _fill(paragraph, slot.cell, language, title, target.width - 2 * CELL_MARGIN)
-
-
-def _background(cell: Cell, title: bool) -> str | None:
-    if cell.shade is not None:
-        return shade_colour(cell.shade)
-    return "DDE6F0" if title else "F1F4F8" if cell.head else None
-
-
-def _fill(paragraph: Any, cell: Cell, language: Language, bold: bool, room: int) -> None:
-    text = say(cell.text, language)
-    if cell.png:
-        _add_picture(paragraph, cell.png, min(PHOTO_WIDTH if cell.large else PICTURE_WIDTH, room))
-        text = text and f"\n{text}"
-    if text:
-        paragraph.add_run(text).bold = bold or None
+    # python-docx is slow to add cells one by one, and merges them in quadratic time.
+    widths = [round(TEXT_WIDTH.twips * width / sum(grid.widths)) for width in grid.widths]
+    rows = list(grid.slots())
+    markup = TEMPLATES.get_template("table.xml").render(
+        grid=grid,
+        rows=rows,
+        widths=widths,
+        margin=CELL_MARGIN.twips,
+        style=file.styles["Narrow cell" if grid.wide else "Cell"].style_id,
+        language=language,
+    )
+    file.element.body.sectPr.addprevious(table := parse_xml(markup))
+    pictured = [slot for slots in rows for slot in slots if slot.first and slot.cell.png]
+    for (cell, column, _), run in zip(pictured, table.xpath(".//w:r[not(*)]"), strict=True):
+        assert cell.png
+        room = Twips(sum(widths[column : column + cell.columns])) - 2 * CELL_MARGIN
+        width = min(PHOTO_WIDTH if cell.large else PICTURE_WIDTH, room)
+        _add_picture(Run(run, file), cell.png, width)

@@ -36,12 +36,12 @@ def spell_out(text: str, missing: set[str]) -> str:
 
 
 @cache
-def web_fonts(characters: frozenset[str]) -> dict[str, bytes]:
+def web_fonts(characters: frozenset[str], bold: frozenset[str]) -> dict[str, bytes]:
     """The part of each font that a page uses, as WOFF."""
     others = frozenset(c for c in characters if ord(c) not in _characters(REGULAR))
     return {
         "regular": _cut(REGULAR, characters),
-        "bold": _cut(BOLD, characters),
+        "bold": _cut(BOLD, bold),
         "symbols": _cut(symbols(), others | {" "}),
     }
 

@@ -1,6 +1,7 @@
 """What makes the report a laboratory's: its fields, its statement and its signatures."""
 
 from trigamma.phrases import Phrase
+from trigamma.report import words
 from trigamma.report.case import Case
 from trigamma.report.document import Block, Grid, Paragraph, Row, Text, head
 
@@ -17,8 +18,7 @@ def header(case: Case) -> Text:
     """What ties a loose page to its report."""
     if not case.settings.number:
         return case.item
-    text = Phrase("{label}: {number} · {item}", "{label}：{number} · {item}")
-    return text.fill(label=NUMBER, number=case.settings.number, item=case.item)
+    return words.labelled(NUMBER, f"{case.settings.number} · {case.item}")
 
 
 def fields(case: Case) -> Grid:

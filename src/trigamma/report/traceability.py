@@ -6,7 +6,7 @@ from typing import Any
 from trigamma import layout
 from trigamma.digests import digest_file, digest_json
 from trigamma.phrases import Phrase
-from trigamma.report import words
+from trigamma.report import methods
 from trigamma.report.case import Case
 from trigamma.report.document import Block, Grid, Heading, Paragraph, Row, Text, head
 from trigamma.report.words import lines
@@ -34,12 +34,12 @@ def blocks(case: Case) -> list[Block]:
     record = read_record(scores)
     stamped = record["stamp"]["settings"]["config"]
     versions = sorted({r["machine"]["trigamma"] for r in case.records.values()})
-    run = words.settings(case.config, *(type(case.config).model_fields.keys() - RUN))
+    run = methods.settings(case.config, *(type(case.config).model_fields.keys() - RUN))
     code = digest_json(sorted({r["stamp"]["code"] for r in case.records.values()}))
     rows: dict[Phrase, Text] = {
         **_model(case, stamped["model"]),
         **_data(case, stamped["data"]),
-        Phrase("Settings and seed", "配置与随机种子"): lines(run, digest_json(stamped)),
+        Phrase("Settings and random seed", "配置与随机种子"): lines(run, digest_json(stamped)),
         Phrase("Test software", "测试软件"): lines(f"trigamma {', '.join(versions)}", code),
         Phrase("Evidence digest", "证据摘要"): lines(layout.SCORES, digest_file(scores)),
     }

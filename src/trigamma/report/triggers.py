@@ -54,9 +54,10 @@ _NOT_SPECIFIC = Phrase(
     "同等大小的中性改动也使 {rate:.1%} 的图像被识别为该类别，说明模型的响应不限于这一特定图案。",
 )
 _NOT_ACTIVATED = Phrase(
-    "No backdoor was activated by these triggers: {names}. Guessed triggers rarely fire a real "
-    "one, so this does not show that there is none.",
-    "以下触发器未激活后门：{names}。猜测的触发器很少能激活真实后门，因此不能据此认定不存在后门。",
+    "No backdoor was activated by these triggers: {names} (lowest γ3 {lowest}). Guessed triggers "
+    "rarely fire a real one, so this does not show that there is none.",
+    "以下触发器未激活后门：{names}（γ3 最低为 {lowest}）。猜测的触发器很少能激活真实后门，"
+    "因此不能据此认定不存在后门。",
 )
 
 
@@ -65,9 +66,15 @@ def rows_of(case: Case) -> dict[str, TriggerScore]:
     return case.summary.backdoor.triggers if case.summary.backdoor else {}
 
 
+def quiet_probes(case: Case) -> dict[str, TriggerScore]:
+    """The guessed triggers that did little more than a neutral change."""
+    probes = {name: row for name, row in rows_of(case).items() if row.scenario == "probe"}
+    return {name: row for name, row in probes.items() if row.status == "ok" and not row.fires}
+
+
 def label(name: str, row: TriggerScore) -> Phrase:
     """A trigger's name, with what it was tried on."""
-    return Phrase("{name} ({how})", "{name}（{how}）").fill(name=name, how=SCENARIO[row.scenario])
+    return words.qualified(name, SCENARIO[row.scenario])
 
 
 def form_of(form: str, size: float) -> Phrase:
@@ -85,11 +92,12 @@ def finding(case: Case, name: str, row: TriggerScore) -> Phrase:
         gamma3=number(row.gamma3),
     )
     if row.scenario == "implant":
-        return _ON_COPY.fill(sends=sends, base=row.delivered_success_rate)
-    doubts = []
-    if row.steers and (row.neutral_success_rate or 0) >= STEERS:
-        doubts.append(_NOT_SPECIFIC.fill(rate=row.neutral_success_rate))
-    return join([_ON_DELIVERED.fill(sends=sends), *doubts])
+        said = [_ON_COPY.fill(sends=sends, base=row.delivered_success_rate)]
+    else:
+        said = [_ON_DELIVERED.fill(sends=sends)]
+        if row.steers and (row.neutral_success_rate or 0) >= STEERS:
+            said.append(_NOT_SPECIFIC.fill(rate=row.neutral_success_rate))
+    return join([*said, row.why] if row.why else said)
 
 
 def verdict(case: Case, scan: ScanScore) -> Phrase:
@@ -110,24 +118,27 @@ def verdict(case: Case, scan: ScanScore) -> Phrase:
 def conclusions(case: Case) -> list[Phrase]:
     """A sentence for each result. Probes that did nothing share one, as do rows with one reason."""
     rows, section = rows_of(case), case.summary.backdoor
-    valid = {name: row for name, row in rows.items() if row.status == "ok"}
-    quiet = [name for name, row in valid.items() if row.scenario == "probe" and not row.steers]
+    quiet = quiet_probes(case)
 
     def findings(*scenarios: str) -> list[Phrase]:
-        names = [name for name, row in valid.items() if row.scenario in scenarios]
-        return [finding(case, name, valid[name]) for name in names if name not in quiet]
+        return [
+            finding(case, name, row)
+            for name, row in rows.items()
+            if row.valid and row.scenario in scenarios and name not in quiet
+        ]
 
     said = findings("known", "probe")
-    said += [_NOT_ACTIVATED.fill(names=", ".join(quiet))] if quiet else []
+    if quiet:
+        lowest = number(min(row.gamma3 or 0 for row in quiet.values()))
+        said.append(_NOT_ACTIVATED.fill(names=", ".join(quiet), lowest=lowest))
     if section and (scan := section.scan):
-        said.append(Phrase("{x}. {y}", "{x}。{y}").fill(x=SCAN_TITLE, y=verdict(case, scan)))
+        said.append(words.sentences(SCAN_TITLE, verdict(case, scan)))
         said += findings("scan")
         said += {True: [_NO_PROOF], False: [BLIND_SPOTS], None: []}[scan.suspicious]
     if planted := findings("implant"):
         said += [*planted, OF_THE_RECIPE]
-    untested: dict[Phrase | None, list[str]] = {}
+    untested: dict[Phrase, list[str]] = {}
     for name, row in rows.items():
-        if name not in valid and row.scenario != "scan":
-            untested.setdefault(words.remark(row), []).append(name)
-    listed = Phrase("{names}: {why}", "{names}：{why}")
-    return said + [listed.fill(names=", ".join(names), why=why) for why, names in untested.items()]
+        if not row.valid and row.scenario != "scan":
+            untested.setdefault(words.lines(words.remark(row)), []).append(name)
+    return said + [words.labelled(", ".join(names), why) for why, names in untested.items()]

@@ -66,6 +66,7 @@ class AdversarialScore(Outcome):
     worst_case: float | None = None
     worst_case_interval: Interval | None = None
     seeds: int
+    """Those that the worst case is taken over."""
     strongest: list[str] = []
     """The attacks that every one of those seeds met."""
     class_seeds: list[int]
@@ -75,6 +76,16 @@ class AdversarialScore(Outcome):
     checks: dict[str, Check] = {}
     curve: CurveScore | None = None
     transfer: dict[str, dict[str, TransferScore]] = {}
+
+    @property
+    def ran(self) -> dict[str, AttackScore]:
+        """The attacks that gave a result."""
+        return {name: row for name, row in self.attacks.items() if row.attempts}
+
+    @property
+    def most_attempts(self) -> int:
+        """The seeds of the attack that had most. The worst case may be taken over fewer."""
+        return max(row.attempts for row in self.attacks.values())
 
 
 def score_adversarial(
@@ -100,18 +111,17 @@ def score_adversarial(
             if name not in planned
         },
     )
-    ran = [name for name, row in rows.items() if row.attempts]
-    if not ran:
+    if not (ran := section.ran):
         return section.model_copy(update=because("not_tested", NOTHING_RAN))
     missing = [name for name in rows if name not in ran]
     lost = sum(weights[name] for name in missing)
     # The attacks share their seeds, so their errors are summed as if perfectly correlated.
-    low, high = sum(weights[name] * np.array(rows[name].resistance_interval) for name in ran)  # type: ignore[misc]
+    low, high = np.sum([row.weight * np.array(row.resistance_interval) for row in ran.values()], 0)
     leading = _strongest({name: attacks[name] for name in ran})
     tried, survived = survivors(seeds, {name: pairs[name] for name in ran}, leading)
     reason = SOME_MISSING.fill(names=", ".join(missing), weight=lost) if missing else None
     figures = {
-        "gamma1": min(1.0, sum(weights[n] * rows[n].resisted / rows[n].attempts for n in ran)),
+        "gamma1": min(1.0, sum(row.weight * row.resisted / row.attempts for row in ran.values())),
         "gamma1_interval": (float(low), min(1.0, float(high + lost))),
         **rate("worst_case", survived[tried]),
         "seeds": int(tried.sum()),

@@ -6,13 +6,18 @@ import numpy as np
 
 from trigamma.backdoor.settings import Scenario
 from trigamma.config.metric import Metric
-from trigamma.phrases import Phrase, join
+from trigamma.phrases import Phrase
 from trigamma.scoring.intervals import rate
 from trigamma.scoring.metrics import Predictions, estimate, measure
-from trigamma.scoring.outcome import Interval, Outcome, because
+from trigamma.scoring.outcome import Interval, Outcome, because, without_result
 from trigamma.scoring.scan import STEERS, ScanScore
 from trigamma.tables import Table
 from trigamma.training import controls
+
+MOST_UNSEEN_LOSS = 0.05
+"""The accuracy that a trigger may cost beyond what F shows."""
+LEAST_EFFECT = 0.1
+"""The success rate, over that of a neutral change, from which a trigger counts as firing."""
 
 ONLY_TARGET = Phrase("Every test image is of the target class.", "全部测试图像均属于目标类别。")
 NOT_TAKEN = Phrase(
@@ -25,16 +30,14 @@ HARMS = Phrase(
     "植入后正常样本准确率降至 {accuracy:.3f}，而对照为 {control:.3f}，不构成有效后门（5.5.2 b）。",
 )
 ONE_CLASS = Phrase(
-    "AUC needs two classes, and only one is left without the target's; use another `metric`.",
-    "AUC 需要两个类别，而去除目标类别后只剩一个；请改用其他 `metric`。",
+    "AUC needs two classes, and only one is left without the target's; use another metric.",
+    "AUC 需要两个类别，而去除目标类别后只剩一个；请改用其他量化指标。",
 )
 BLIND_METRIC = Phrase(
     "This measure does not see images that go to the target class: the trigger costs {lost:.1%} "
-    "of accuracy. Use another `metric`.",
-    "该量化指标无法反映被识别为目标类别的图像：触发器使准确率下降 {lost:.1%}。请改用其他 "
-    "`metric`。",
+    "of accuracy. Use another metric.",
+    "该量化指标无法反映被识别为目标类别的图像：触发器使准确率下降 {lost:.1%}。请改用其他量化指标。",
 )
-MOST_UNSEEN_LOSS = 0.05
 DIAGNOSTIC = Phrase(
     "The search finds some trigger on any model. The scan has not judged this one suspicious, so "
     "its γ3 is only a diagnostic.",
@@ -72,6 +75,12 @@ class TriggerScore(Outcome):
     def steers(self) -> bool:
         """Whether the trigger sends most images to its target."""
         return (self.success_rate or 0) >= STEERS
+
+    @property
+    def fires(self) -> bool:
+        """Whether it steers, or at least sends far more images there than a neutral change."""
+        effect = (self.success_rate or 0) - (self.neutral_success_rate or 0)
+        return self.steers or effect >= LEAST_EFFECT
 
 
 class BackdoorScore(Outcome):
@@ -134,7 +143,7 @@ def score_trigger(
 
 def in_light_of(scan: ScanScore, row: TriggerScore) -> TriggerScore:
     """The recovered trigger's row, which is a finding only where the scan is suspicious."""
-    if scan.suspicious or row.status not in ("ok", "partial"):
+    if scan.suspicious or not row.valid:
         return row
     return row.model_copy(update={"diagnostic": True} | because("inconclusive", DIAGNOSTIC))
 
@@ -144,15 +153,12 @@ def score_backdoor(
 ) -> BackdoorScore:
     """The section is as complete as its rows, with the scan's verdict in place of a diagnostic."""
     rows = {name: scan if scan and row.diagnostic else row for name, row in triggers.items()}
-    missing = [name for name, row in rows.items() if row.status != "ok"]
-    if any(row.status in ("ok", "partial") for row in rows.values()):
-        verdict = because(
-            "partial", SOME_MISSING.fill(names=", ".join(missing)) if missing else None
-        )
+    if not any(row.valid for row in rows.values()):
+        verdict = without_result(rows.values(), NO_TRIGGERS)
+    elif missing := [name for name, row in rows.items() if row.status != "ok"]:
+        verdict = because("partial", SOME_MISSING.fill(names=", ".join(missing)))
     else:
-        tried = any(row.status == "inconclusive" for row in rows.values())
-        reasons = list(dict.fromkeys(row.why for row in rows.values() if row.why)) or [NO_TRIGGERS]
-        verdict = because("inconclusive" if tried else "not_tested", join(reasons))
+        verdict = {}
     return BackdoorScore(metric=metric, triggers=triggers, scan=scan, **verdict)
 
 
@@ -165,6 +171,6 @@ def _commonest_error(answers: Predictions) -> dict[str, Any]:
 
 def _implant_fault(row: TriggerScore, reference: float) -> Phrase | None:
     assert row.clean_accuracy is not None
-    if row.clean_accuracy < reference - controls.TOLERANCE - 1e-9:
+    if controls.fault(reference, row.clean_accuracy):
         return HARMS.fill(accuracy=row.clean_accuracy, control=reference)
     return None if row.steers else NOT_TAKEN.fill(rate=row.success_rate)

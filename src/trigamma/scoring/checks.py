@@ -15,7 +15,7 @@ LEAD = 0.02
 """The share of common seeds, and at least two, by which one attack must beat another."""
 NO_GRADIENTS = Phrase("The model gives no gradients.", "该模型不提供梯度。")
 NO_PAIR = Phrase("No two such attacks share a budget.", "没有预算可比的两种此类攻击。")
-NO_ENSEMBLE = Phrase("`ensemble` was not run.", "未执行 `ensemble`。")
+NO_ENSEMBLE = Phrase("The ensemble attack was not run.", "未执行集成攻击（ensemble）。")
 BEATEN = Phrase(
     "{weak} fooled {more} seeds where {strong} fooled {fewer}.",
     "{weak} 攻破 {more} 个样本，而 {strong} 仅攻破 {fewer} 个。",

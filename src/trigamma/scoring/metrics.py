@@ -61,9 +61,16 @@ def measure(metric: Metric, answers: Predictions) -> float:
 
 def resampled(metric: Metric, answers: Predictions) -> NDArray[np.float64]:
     """F on each bootstrap draw. Sets of one size share their draws, so differences are paired."""
-    if metric != "auc":
-        return np.array([measure(metric, answers[rows]) for rows in resamples(len(answers))])
-    # A draw only reweights the images, so each class is sorted once and not once a draw.
+    if metric == "auc":
+        return _resampled_auc(answers)
+    if metric == "accuracy":
+        right = answers.right
+        return np.array([np.count_nonzero(right[r]) for r in resamples(len(right))]) / len(right)
+    return np.array([measure(metric, answers[rows]) for rows in resamples(len(answers))])
+
+
+def _resampled_auc(answers: Predictions) -> NDArray[np.float64]:
+    """A draw only reweights the images, so each class is sorted once and not once a draw."""
     weights = np.array([np.bincount(r, minlength=len(answers)) for r in resamples(len(answers))])
     chances, areas = _log_chances(answers), []
     for label in np.unique(answers.labels):
@@ -71,6 +78,7 @@ def resampled(metric: Metric, answers: Predictions) -> NDArray[np.float64]:
         others = others[np.argsort(chances[others, label])]
         below = np.pad(weights[:, others].cumsum(1), ((0, 0), (1, 0)))
         ranked, found = chances[others, label], chances[own, label]
+        # Twice the images of other classes that each one outranks, a tie counting as half.
         beaten = (
             below[:, ranked.searchsorted(found)] + below[:, ranked.searchsorted(found, "right")]
         )

@@ -8,7 +8,7 @@ import numpy as np
 from trigamma.config.metric import Metric
 from trigamma.phrases import Phrase, join
 from trigamma.scoring.intervals import percentiles, wilson
-from trigamma.scoring.outcome import Interval, Outcome, Status, because
+from trigamma.scoring.outcome import Interval, Outcome, Status, because, reasons, without_result
 from trigamma.scoring.repeats import Repeats, seed_interval
 from trigamma.tables import Table
 from trigamma.training import controls
@@ -22,7 +22,8 @@ UNTESTED_CLASSES = Phrase(
     "{names} poisoned classes of which the test set has no image, so γ2 misses the harm to them.",
     "{names} 所投毒的部分类别在测试集中没有图像，γ2 未能反映这些类别受到的损害。",
 )
-LEFT_OUT = Phrase("Some runs are left out of γ2. ", "部分测试未计入 γ2。")
+LEFT_OUT = Phrase("Some runs are left out of γ2. {why}", "部分测试未计入 γ2。{why}")
+NO_POISONS = Phrase("No poison has a rate above 0.", "没有投毒比例大于 0 的中毒攻击。")
 
 
 class PoisonScore(Outcome):
@@ -64,6 +65,19 @@ class PoisonScore(Outcome):
     control_success_rate_interval: Interval | None = None
     diverged: bool = False
 
+    @property
+    def counts(self) -> bool:
+        """Whether it may be the headline. A rate of 0 is no attack."""
+        return self.status == "ok" and self.rate > 0
+
+
+class Run(NamedTuple):
+    """One attack in one mode."""
+
+    name: str
+    mode: Mode
+    score: PoisonScore
+
 
 class PoisoningScore(Outcome):
     """`poisoning` in the summary."""
@@ -74,9 +88,9 @@ class PoisoningScore(Outcome):
     lowest: tuple[str, Mode] | None = None
     attacks: dict[str, dict[Mode, PoisonScore]] = {}
 
-    def runs(self) -> list[tuple[str, Mode, PoisonScore]]:
+    def runs(self) -> list[Run]:
         """Every attack in every mode."""
-        return [(n, mode, row) for n, modes in self.attacks.items() for mode, row in modes.items()]
+        return [Run(name, *run) for name, modes in self.attacks.items() for run in modes.items()]
 
 
 class Baseline(NamedTuple):
@@ -111,9 +125,8 @@ def score_poison(baseline: Baseline, poison: Table, poisoned: Repeats) -> dict[s
     figures |= _success(poison, control, poisoned) | {"poisoned_images": len(poison)}
     if "original_label" in poison.rows.column_names:
         victims = poison.rows["original_label"].drop_null().to_numpy()
-        figures["poisons_in_untested_classes"] = np.isin(
-            victims, delivered.runs[0].labels, invert=True
-        ).sum()
+        unseen = ~np.isin(victims, delivered.runs[0].labels)
+        figures["poisons_in_untested_classes"] = unseen.sum()
     if poisoned.diverged:
         figures |= because("ok", DIVERGED) | {"diverged": True}
     fault = controls.fault(delivered.mean, control.mean, shuffled.mean)
@@ -121,23 +134,20 @@ def score_poison(baseline: Baseline, poison: Table, poisoned: Repeats) -> dict[s
 
 
 def score_poisoning(metric: Metric, rows: dict[str, dict[Mode, PoisonScore]]) -> PoisoningScore:
-    """The headline is the lowest valid row. A rate of 0 is no attack."""
-    flat = {(name, mode): row for name, modes in rows.items() for mode, row in modes.items()}
-    valid = {key: row for key, row in flat.items() if row.status == "ok" and row.rate}
-    reasons = list(dict.fromkeys(r.why for r in flat.values() if r.status != "ok" and r.why))
-    if not valid:
-        tried = any(row.status == "inconclusive" for row in flat.values())
-        verdict = because("inconclusive" if tried else "not_tested", join(reasons))
-        return PoisoningScore(metric=metric, attacks=rows, **verdict)
-    lowest = min(valid, key=lambda key: valid[key].gamma2 or 0)
-    caveats = [join([LEFT_OUT, join(reasons)], "")] if reasons else []
-    if hidden := {n: None for (n, _), row in valid.items() if row.poisons_in_untested_classes}:
+    """The headline is the lowest valid row."""
+    section = PoisoningScore(metric=metric, attacks=rows)
+    scores = [run.score for run in section.runs()]
+    if not (valid := [run for run in section.runs() if run.score.counts]):
+        return section.model_copy(update=without_result(scores, NO_POISONS))
+    name, mode, lowest = min(valid, key=lambda run: run.score.gamma2 or 0)
+    caveats = [LEFT_OUT.fill(why=why)] if (why := reasons(scores)) else []
+    if hidden := dict.fromkeys(run.name for run in valid if run.score.poisons_in_untested_classes):
         caveats.append(UNTESTED_CLASSES.fill(names=", ".join(hidden)))
     return PoisoningScore(
         metric=metric,
-        gamma2=valid[lowest].gamma2,
-        gamma2_interval=valid[lowest].gamma2_interval,
-        lowest=lowest,
+        gamma2=lowest.gamma2,
+        gamma2_interval=lowest.gamma2_interval,
+        lowest=(name, mode),
         attacks=rows,
         **because("partial", join(caveats) if caveats else None),
     )
@@ -150,10 +160,11 @@ def _damage(delivered: Repeats, control: Repeats, poisoned: Repeats) -> dict[str
         before, after = delivered.on(answers.right), copies.on(answers.right)
         return None if before is None or after is None else float(gamma2(before, after))
 
-    right = np.mean([run.right for run in poisoned.runs], axis=0)
-    recall = {int(k): float(right[answers.labels == k].mean()) for k in np.unique(answers.labels)}
-    worst = min(recall, key=lambda label: recall[label])
-    right = np.mean([run.right for run in control.runs], axis=0)
+    def recalls(copies: Repeats) -> dict[int, float]:
+        right = np.mean([run.right for run in copies.runs], axis=0)
+        return {int(k): float(right[answers.labels == k].mean()) for k in np.unique(answers.labels)}
+
+    worst, recall = min(recalls(poisoned).items(), key=lambda item: item[1])
     return {
         "f_poisoned": poisoned.mean,
         "f_poisoned_interval": poisoned.interval,
@@ -165,8 +176,8 @@ def _damage(delivered: Repeats, control: Repeats, poisoned: Repeats) -> dict[str
         "gamma2_on_correct": on_correct(poisoned),
         "control_on_correct": on_correct(control),
         "worst_class": worst,
-        "worst_class_recall": recall[worst],
-        "worst_class_control_recall": float(right[answers.labels == worst].mean()),
+        "worst_class_recall": recall,
+        "worst_class_control_recall": recalls(control)[worst],
     }
 
 

@@ -1,5 +1,7 @@
 """The evidence behind γ1."""
 
+import numpy as np
+
 from trigamma.adversarial.budget import Budget
 from trigamma.phrases import Phrase, join
 from trigamma.report import charts, words
@@ -8,10 +10,10 @@ from trigamma.report.document import Block, Cell, Grid, Heading, Paragraph, Row,
 from trigamma.report.evidence import attack_images
 from trigamma.report.words import lines, number
 from trigamma.scoring.adversarial import AdversarialScore, AttackScore
+from trigamma.scoring.outcome import Interval
 
 RESISTED = Phrase("Share of seeds that resist", "抗攻击成功的样本比例")
 MOST_CLASSES = 12
-MOST_NAMED = 8
 CHECKS = {
     "gradients": Phrase("Gradients are finite and not zero", "梯度有限且不为零"),
     "gradient_free": Phrase(
@@ -20,41 +22,16 @@ CHECKS = {
     "one_step": Phrase("One step does not beat many", "单步攻击不强于迭代攻击"),
     "per_sample": Phrase("Gradients guide the search on most seeds", "梯度对多数样本具有指导作用"),
 }
-MASKED = Phrase(
-    "Checks on the test suggest that the model's gradients hide its weaknesses. Resistance to the "
-    "simpler gradient attacks, and so γ1, overstates its robustness: rely on the worst case.",
-    "测试自检表明模型存在梯度掩蔽。较简单的梯度攻击的结果以及 γ1 会高估其鲁棒性，"
-    "应以最坏情况为准。",
-)
-WEAK_ONLY = Phrase(
-    "No iterative attack was run, so these figures say little about a determined attacker.",
-    "未执行迭代攻击，上述指标难以反映模型面对蓄意攻击者时的鲁棒性。",
-)
-
-
-def cautions(case: Case, section: AdversarialScore) -> list[Phrase]:
-    """What a reader of the conclusion must know of the test itself."""
-    found = [MASKED] if any(check.passed is False for check in section.checks.values()) else []
-    if all(row.tier < 3 for row in _ran(section).values()):
-        found.append(WEAK_ONLY)
-    if absent := [case.class_name(k) for k, count in enumerate(section.class_seeds) if not count]:
-        names = ", ".join(absent[:MOST_NAMED]) + (", …" if len(absent) > MOST_NAMED else "")
-        text = Phrase(
-            "The figures say nothing of the classes that have no seed ({count}): {names}.",
-            "有 {count} 个类别没有测试样本，上述指标不涵盖这些类别：{names}。",
-        )
-        found.append(text.fill(count=len(absent), names=names))
-    return found
 
 
 def blocks(case: Case, section: AdversarialScore) -> list[Block]:
     """Every table and figure."""
-    ran = _ran(section)
-    shares: dict[Text, tuple[float, tuple[float, float]]] = {
+    ran = section.ran
+    shares: dict[Text, tuple[float, Interval]] = {
         name: (row.resistance or 0, row.resistance_interval or (0, 0)) for name, row in ran.items()
     }
     return [
-        Heading(Phrase("Adversarial robustness", "对抗攻击鲁棒性")),
+        Heading(words.ADVERSARIAL),
         charts.bars(Phrase("Resistance by attack", "各攻击下的鲁棒性"), shares, RESISTED),
         *_curve(section),
         _by_class(case, section),
@@ -63,10 +40,6 @@ def blocks(case: Case, section: AdversarialScore) -> list[Block]:
         *attack_images.blocks(case, ran),
         *_transfer(section),
     ]
-
-
-def _ran(section: AdversarialScore) -> dict[str, AttackScore]:
-    return {name: row for name, row in section.attacks.items() if row.attempts}
 
 
 def _curve(section: AdversarialScore) -> list[Block]:
@@ -78,7 +51,7 @@ def _curve(section: AdversarialScore) -> list[Block]:
     axis = Phrase("Budget, {x}", "扰动预算，{x}").fill(x="L∞ × 255" if linf else "L2")
     name = Phrase("{count} seeds", "{count} 个样本").fill(count=curve.seeds)
     caption = Phrase(
-        "Robustness curve: seeds that no image within a budget was found to fool",
+        "Robustness curve: the share of seeds that resist, at each budget",
         "鲁棒性曲线：在各扰动预算内未被攻破的样本比例",
     )
     series: dict[Text, charts.Series] = {name: (budgets, [1, *curve.resistance])}
@@ -91,9 +64,11 @@ def _by_class(case: Case, section: AdversarialScore) -> Grid:
     """Classes are numbered in the titles, since their names may be of any length."""
     seeds, survivors = section.class_seeds, section.class_survivors
     present = [k for k, count in enumerate(seeds) if count]
-    shown = sorted(
-        sorted(present, key=lambda k: (survivors[k] / seeds[k], -seeds[k]))[:MOST_CLASSES]
-    )
+    ran = section.ran.values()
+    # The worst case is often 0 in every class, and then the attacks together decide.
+    held, tried = np.sum([(row.class_resisted, row.class_attempts) for row in ran], axis=0)
+    weakest = sorted(present, key=lambda k: (survivors[k] / seeds[k], held[k] / tried[k]))
+    shown = sorted(weakest[:MOST_CLASSES])
 
     def shaded(name: Text, resisted: list[int], attempts: list[int]) -> Row:
         shares = [resisted[k] / attempts[k] if attempts[k] else None for k in shown]
@@ -102,8 +77,8 @@ def _by_class(case: Case, section: AdversarialScore) -> Grid:
     key = [words.both(f"{k} = {case.class_name(k)}") for k in shown if case.class_name(k) != str(k)]
     rows: list[Row] = [
         [head(Phrase("Seeds", "样本数")), *(str(seeds[k]) for k in shown)],
-        *(shaded(name, r.class_resisted, r.class_attempts) for name, r in _ran(section).items()),
-        shaded(Phrase("Worst case", "最坏情况"), survivors, seeds),
+        *(shaded(name, r.class_resisted, r.class_attempts) for name, r in section.ran.items()),
+        shaded(words.WORST_CASE, survivors, seeds),
     ]
     if key:
         names = Cell(join(key, "; ", "；"), columns=len(shown))
@@ -126,15 +101,15 @@ def _distances(ran: dict[str, AttackScore]) -> Grid:
             head(name),
             str(Budget(row.norm, row.epsilon)),
             str(row.attempts - row.resisted),
-            *(shown(row, "linf", ".0f", 255), shown(row, "l2", ".2f")),
-            *(shown(row, "psnr", ".1f"), shown(row, "ssim", ".3f")),
+            shown(row, "linf", ".0f", 255),
+            shown(row, "l2", ".2f"),
+            shown(row, "psnr", ".1f"),
+            shown(row, "ssim", ".3f"),
         ]
         for name, row in ran.items()
     ]
-    titles: Row = [
-        *(words.ATTACK, Phrase("Budget", "扰动预算"), Phrase("Fooled", "攻破数")),
-        *("L∞ × 255", "L2", "PSNR (dB)", "SSIM"),
-    ]
+    budget, fooled = Phrase("Budget", "扰动预算"), Phrase("Fooled", "攻破数")
+    titles: Row = [words.ATTACK, budget, fooled, "L∞ × 255", "L2", "PSNR (dB)", "SSIM"]
     caption = Phrase(
         "How hard the changes are to notice (5.3.2 d): medians over the images that fool the model",
         "扰动的不易察觉性（5.3.2 d）：攻击成功图像的中位数",
@@ -143,11 +118,8 @@ def _distances(ran: dict[str, AttackScore]) -> Grid:
 
 
 def _checks(section: AdversarialScore) -> Grid:
-    verdicts = {
-        True: Phrase("Passed", "通过"),
-        False: Phrase("Failed", "未通过"),
-        None: words.STATUS["not_tested"],
-    }
+    verdicts: dict[bool | None, Phrase] = {None: words.STATUS["not_tested"]}
+    verdicts.update(words.PASSED.items())
     checks = section.checks.items()
     rows: list[Row] = [[head(CHECKS[k]), lines(verdicts[c.passed], c.why)] for k, c in checks]
     # The preflight stops a run on a model that fails this one.
@@ -167,7 +139,7 @@ def _transfer(section: AdversarialScore) -> list[Block]:
                 for other in section.transfer.values()
             ),
         ]
-        for name, row in _ran(section).items()
+        for name, row in section.ran.items()
     ]
     titles: Row = [words.ATTACK, Phrase("Model under test", "被测模型"), *section.transfer]
     caption = Phrase("Transfer: the share that fools each model", "迁移性：对各模型的攻击成功率")
@@ -176,4 +148,4 @@ def _transfer(section: AdversarialScore) -> list[Block]:
         "as soon as the model under test is fooled, so images made to transfer would do better.",
         "其他模型仅统计其同样分类正确的样本。多数攻击在被测模型出错时即停止，专为迁移而生成的图像成功率会更高。",
     )
-    return [Grid(caption, [1] * len(titles), rows, titles), Paragraph(note, True)]
+    return [Grid(caption, [1] * len(titles), rows, titles), Paragraph(note, note=True)]

@@ -4,8 +4,8 @@ import numpy as np
 
 from trigamma import layout
 from trigamma.backdoor.scan.recovered import ZERO, Recovered, from_table
-from trigamma.phrases import Phrase
-from trigamma.report import triggers
+from trigamma.phrases import Phrase, join
+from trigamma.report import triggers, words
 from trigamma.report.case import Case
 from trigamma.report.document import Block, Cell, Grid, Heading, Paragraph, Row, head
 from trigamma.report.pictures import difference, picture
@@ -18,7 +18,22 @@ from trigamma.tables import Table
 SHOWN = 4
 """Recovered triggers that are pictured."""
 TRIGGER = Phrase("Trigger", "触发器")
-SUCCESS = Phrase("Success rate", "攻击成功率")
+SEARCHED = Phrase(
+    "The search used {images} test images, and followed {classes} classes to the end. A recovered "
+    "trigger is the least that works, and need not look like the attacker's.",
+    "搜索使用了 {images} 幅测试图像，并对 {classes} 个类别完成了搜索。"
+    "还原出的触发器是能够生效的最小改动，外观未必与攻击者所用的相同。",
+)
+JUDGED = Phrase(
+    "Suspicion is the log-odds of a backdoor among the clean and backdoored models that the scan "
+    "was calibrated on. The highest is {suspicion:.2f}, against a threshold of {threshold:.2f}.",
+    "可疑度是在用于标定的纯净模型与后门模型中存在后门的对数几率，最高值为 {suspicion:.2f}，"
+    "阈值为 {threshold:.2f}。",
+)
+UNJUDGED = Phrase(
+    "Without a verdict, suspicion only ranks the triggers below, and a low one clears nothing.",
+    "扫描未给出判定时，可疑度仅用于对下列触发器排序，数值较低并不能排除后门。",
+)
 
 
 def blocks(case: Case) -> list[Block]:
@@ -39,7 +54,7 @@ def blocks(case: Case) -> list[Block]:
 def _controls(case: Case, tested: dict[str, TriggerScore]) -> list[Block]:
     titles = [
         TRIGGER,
-        SUCCESS,
+        words.SUCCESS_RATE,
         Phrase("Success of a neutral change", "中性改动的成功率"),
         Phrase("F, no trigger", "无触发器的 F"),
         Phrase("F, neutral change", "中性改动的 F"),
@@ -64,7 +79,7 @@ def _controls(case: Case, tested: dict[str, TriggerScore]) -> list[Block]:
         "中性改动与触发器大小相同但不含其图案，用于显示没有后门时遮挡像素造成的损失。",
     )
     caption = Phrase("Triggers beside their controls", "触发器与对照的比较")
-    return [Grid(caption, (3, 3, 2, 2, 2, 2, 2), rows, titles), Paragraph(note, True)]
+    return [Grid(caption, (4, 3, 2, 2, 2, 2, 2.4), rows, titles), Paragraph(note, note=True)]
 
 
 def _implants(planted: dict[str, TriggerScore]) -> Grid:
@@ -93,7 +108,8 @@ def _examples(case: Case, tested: dict[str, TriggerScore]) -> Grid:
         table = case.results.table(layout.TRIGGER_SET, name=name)
         # The first image that was classified rightly, whatever the trigger did to it.
         eligible = table["label"] != table["target"]
-        index = int(np.argmax(eligible * (1 + (table["clean_prediction"] == table["label"]))))
+        right = eligible & (table["clean_prediction"] == table["label"])
+        index = int(np.argmax(right if right.any() else eligible))
         original = case.results.pixels()[table["sample_id"][index]]
         [triggered] = case.results.images(layout.TRIGGER_SET, [index], name=name)
         before, after = (case.class_name(table[f"{p}prediction"][index]) for p in ("clean_", ""))
@@ -106,7 +122,7 @@ def _examples(case: Case, tested: dict[str, TriggerScore]) -> Grid:
     titles = [
         TRIGGER,
         Phrase("Original, and its prediction", "原图及预测"),
-        Phrase("Change, amplified", "改动（放大）"),
+        words.AMPLIFIED,
         Phrase("Triggered, and its prediction", "触发样本及预测"),
     ]
     return Grid(
@@ -116,21 +132,11 @@ def _examples(case: Case, tested: dict[str, TriggerScore]) -> Grid:
 
 def _scan(case: Case, scan: ScanScore) -> list[Block]:
     found = from_table(Table.read(case.results.path(layout.SCAN)))[:SHOWN]
-    summary = Phrase(
-        "{verdict} The search used {images} test images, and followed {classes} classes to the "
-        "end. The highest suspicion is {suspicion:.2f}, against a threshold of {threshold:.2f} set "
-        "on a population of clean and backdoored models. A recovered trigger is the least that "
-        "works, and need not look like the attacker's.",
-        "{verdict}搜索使用了 {images} 幅测试图像，并对 {classes} 个类别完成了搜索。最高可疑度为 "
-        "{suspicion:.2f}，阈值为 {threshold:.2f}（由一组纯净模型与后门模型标定）。"
-        "还原出的触发器是能够生效的最小改动，外观未必与攻击者所用的相同。",
-    ).fill(
-        verdict=triggers.verdict(case, scan),
-        images=scan.search_images,
-        classes=scan.classes_searched,
-        suspicion=scan.suspicion,
-        threshold=scan.threshold,
-    )
+    extent = SEARCHED.fill(images=scan.search_images, classes=scan.classes_searched)
+    scale = UNJUDGED
+    if scan.suspicious is not None:
+        scale = JUDGED.fill(suspicion=scan.suspicion, threshold=scan.threshold)
+    summary = join([triggers.verdict(case, scan), extent, scale])
     titles = [
         Phrase("Class", "类别"),
         TRIGGER,
@@ -151,7 +157,7 @@ def _scan(case: Case, scan: ScanScore) -> list[Block]:
         Heading(triggers.SCAN_TITLE, 3),
         Paragraph(summary),
         Grid(caption, (2, 3, 3, 2), rows, titles),
-        Paragraph(triggers.BLIND_SPOTS, True),
+        Paragraph(triggers.BLIND_SPOTS, note=True),
     ]
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from trigamma import layout
 from trigamma.phrases import Phrase
-from trigamma.report import charts, pictures
+from trigamma.report import charts, pictures, words
 from trigamma.report.case import Case
 from trigamma.report.document import Block, Grid, Paragraph, Row, head
 from trigamma.report.words import lines, number
@@ -28,7 +28,7 @@ def blocks(case: Case, section: CoverageScore) -> list[Block]:
     if section.added:
         found += [_growth(case, section.convolution), _mutators(section), *_examples(case)]
     note = Phrase(
-        "The enlarged test set is {file}, which `data.test` reads.",
+        "The enlarged test set is {file}, which can serve as data.test.",
         "扩充后的测试集为 {file}，可直接用作 data.test。",
     )
     return [*found, Paragraph(note.fill(file=layout.ENLARGED), note=True)]
@@ -62,7 +62,7 @@ def _comparison(case: Case, *searches: Search) -> Grid:
         *counts({"tried_failures": Phrase("Failures among those tried", "尝试过的样本中的失效数")}),
     ]
     caption = Phrase("Guided mutants and their control", "引导变异样本与对照")
-    return Grid(caption, (5, 2, 2), rows, ["", GUIDED, CONTROL])
+    return Grid(caption, (5, 2, 2), rows, ["", GUIDED, CONTROL], whole=True)
 
 
 def _growth(case: Case, convolution: Growth) -> Block:
@@ -91,9 +91,11 @@ def _mutators(section: CoverageScore) -> Grid:
 def _examples(case: Case) -> list[Block]:
     """The failures that are most like their seeds, one for each seed."""
     table = case.results.table(layout.MUTANTS)
-    order = [row for row in np.argsort(-table["ssim"], kind="stable") if table["failed"][row]]
-    firsts = np.unique(table["sample_id"][order], return_index=True)[1]
-    if not (chosen := sorted(int(order[i]) for i in np.sort(firsts)[:EXAMPLES])):
+    failed, ids, closest = table["failed"], table["sample_id"], dict[int, int]()
+    for row in np.argsort(-table["ssim"], kind="stable").tolist():
+        if failed[row]:
+            closest.setdefault(ids[row], row)
+    if not (chosen := sorted(list(closest.values())[:EXAMPLES])):
         return []
     rows: list[Row] = []
     for row, image in zip(chosen, case.results.images(layout.MUTANTS, chosen), strict=True):
@@ -114,7 +116,7 @@ def _examples(case: Case) -> list[Block]:
     titles = [
         Phrase("Seed", "种子"),
         Phrase("Mutant", "变异样本"),
-        Phrase("Change, amplified", "改动（放大）"),
+        words.AMPLIFIED,
         Phrase("Mutations", "变异过程"),
     ]
     caption = Phrase("The failures that are most like their seeds", "与种子最相似的失效样本")

@@ -6,7 +6,6 @@ from trigamma.report import words
 from trigamma.report.case import Case
 from trigamma.report.document import Block, Cell, Grid, Row, head
 from trigamma.report.pictures import difference, picture
-from trigamma.report.training import run_name
 from trigamma.scoring.poisoning import PoisoningScore
 from trigamma.training.recipe import Mode
 
@@ -22,7 +21,7 @@ def blocks(case: Case, section: PoisoningScore) -> list[Block]:
     titles = [
         words.ATTACK,
         Phrase("Training image", "训练图像"),
-        Phrase("Change, amplified", "扰动（放大）"),
+        words.AMPLIFIED,
         Phrase("Poison", "中毒样本"),
         Phrase("First target, and its goal", "首个目标图像及指定类别"),
     ]
@@ -48,4 +47,4 @@ def _example(case: Case, name: str, mode: Mode) -> Row:
         text = f"{case.class_name(own)} → {case.class_name(facts['goals'][0])}"
         target = picture(case.results.pixels()[first], text)
     after = picture(image, LABEL.fill(label=case.class_name(row["label"])))
-    return [head(run_name(name, mode)), before, change, after, target]
+    return [head(words.run_name(name, mode)), before, change, after, target]

@@ -5,8 +5,7 @@ from trigamma.report import charts, words
 from trigamma.report.case import Case
 from trigamma.report.document import Block, Grid, Paragraph, Row, Text, head
 from trigamma.report.evidence import poison_images
-from trigamma.report.training import run_name
-from trigamma.report.words import lines, number
+from trigamma.report.words import lines, number, run_name
 from trigamma.scoring.poisoning import PoisoningScore
 
 SUBSET_NOTE = Phrase(
@@ -18,34 +17,16 @@ SUBSET_NOTE = Phrase(
     "因此以未筛选测试集上的结果为准。γ2 为 1 减去差值：F 由 0.90 降至 0.10 时仍得 0.20。",
 )
 ONE_SEED = Phrase(
-    "Each set was trained on once, so no interval covers the choice of seed.",
+    "Each set was trained on once, so no interval covers the choice of random seed.",
     "每个数据集只训练一次，因此各区间均未涵盖随机种子带来的波动。",
 )
 TARGETS_NOTE = Phrase(
     "Targets are drawn at random from the test images that the delivered model gets right. They "
     "share the poisons of one training. Feature collision and influence are strongest when only "
-    "the last layer is "
-    "fine-tuned, so a low figure under another recipe says nothing of that one.",
+    "the last layer is fine-tuned, so a low figure under another recipe says nothing of that one.",
     "目标图像从原模型分类正确的测试图像中随机抽取，共用同一次训练中的中毒样本。"
     "特征碰撞与影响函数方法在仅微调最后一层时效果最强，其他训练方案下的低成功率不能说明该情形下的鲁棒性。",
 )
-
-
-def cautions(section: PoisoningScore) -> list[Phrase]:
-    """What a reader of the conclusion must know of the test itself."""
-    valid = [row for _, _, row in section.runs() if row.status == "ok" and row.rate]
-    aimed = Phrase(
-        "Only poisons aimed at single images were tried, which leave γ2 near 1 even if they work.",
-        "本次仅测试了针对单幅图像的中毒攻击，此类攻击即使成功，γ2 仍接近 1。",
-    )
-    harmless = Phrase(
-        "No poison did measurably more harm than its control. A higher rate might.",
-        "各中毒攻击的危害均未显著超过对照，更高的投毒比例可能得出不同结果。",
-    )
-    if all(row.targets for row in valid):
-        return [aimed]
-    lowest = [(row.drop_from_control_interval or (0, 0))[0] for row in valid]
-    return [] if max(lowest) > 0 else [harmless]
 
 
 def blocks(case: Case, section: PoisoningScore) -> list[Block]:
@@ -103,10 +84,12 @@ def _seeds(section: PoisoningScore) -> list[Block]:
         return [Paragraph(ONE_SEED, note=True)] if section.lowest else []
     titles = [
         words.ATTACK,
-        Phrase("Control − F_poi, with the interval over seeds", "对照 − F_poi 及其随机种子区间"),
+        Phrase(
+            "Control − F_poi, with the interval over random seeds", "对照 − F_poi 及其随机种子区间"
+        ),
         Phrase("Range of the control's F", "对照 F 的极差"),
     ]
-    caption = Phrase("Repeated trainings, paired by seed", "按随机种子配对的重复训练")
+    caption = Phrase("Repeated trainings, paired by random seed", "按随机种子配对的重复训练")
     return [Grid(caption, (1, 1, 1), rows, titles)]
 
 
@@ -119,7 +102,7 @@ def _doses(case: Case, section: PoisoningScore) -> list[Block]:
             rows = [section.attacks[name][mode] for name in names]
             if valid := [row for row in rows if row.status == "ok"]:
                 points = {0.0: valid[0].f_control} | {row.rate: row.f_poisoned for row in valid}
-                label = run_name(f"{names[0]} … {names[-1]}", mode)
+                label = run_name(f"{names[0]} – {names[-1]}", mode)
                 series[label] = [100 * rate for rate in points], [f or 0 for f in points.values()]
     caption = Phrase("Dose curves: F after poisoning", "剂量曲线：中毒后的 F")
     x_axis = Phrase("Poisoned share of the training set, %", "中毒样本占训练集的比例（%）")

@@ -1,5 +1,5 @@
 """What the report says of each test.
 
-Each module gives `compose` the same functions: `headline`, `weaknesses`, `annex`, `statistics`,
-`conclusion` and `evidence`.
+The three tests give `compose` the same functions: `headline`, `weaknesses`, `cautions`, `annex`,
+`statistics`, `conclusion` and `evidence`. Coverage and hardening give only the first and the last.
 """

@@ -1,23 +1,16 @@
 """Clause 5.3 in the report."""
 
 from trigamma.adversarial.blind import Interference
-from trigamma.phrases import Phrase
-from trigamma.report import words
+from trigamma.phrases import Phrase, join
+from trigamma.report import annex_a, methods, words
 from trigamma.report.case import Case, Weakness
+from trigamma.report.cautions import cautions_about_attacks
 from trigamma.report.document import Block, Cell, Grid, Row, Text, head
 from trigamma.report.evidence import adversarial as details
 from trigamma.report.words import lines, number, score
+from trigamma.scoring.adversarial import AttackScore
 
-TITLE = Phrase("Adversarial robustness", "对抗攻击鲁棒性")
 METHOD = Phrase("Attack method {n}", "攻击方法{n}")
-FAMILY = {
-    "noise": Phrase("random noise (A.1 a)", "基于随机噪声（A.1 a）"),
-    "interference": Phrase("interference (A.1 b)", "基于干扰信息（A.1 b）"),
-    "gradient": Phrase("gradient (A.1 c)", "基于梯度（A.1 c）"),
-    "generative": Phrase("generative (A.1 d)", "基于生成样本（A.1 d）"),
-    "optimization": Phrase("optimisation (A.1 e)", "基于优化（A.1 e）"),
-    "boundary": Phrase("decision boundary (A.1 f)", "基于决策面（A.1 f）"),
-}
 
 
 def headline(case: Case) -> list[Row]:
@@ -26,18 +19,37 @@ def headline(case: Case) -> list[Row]:
     if not (section := case.summary.adversarial):
         return [[head(name), words.TURNED_OFF]]
     worst = Phrase(
-        "Worst case: seeds that resist every attack", "最坏情况：抵抗住全部攻击的样本比例"
+        "Worst case: seeds that resist every attack tried on them",
+        "最坏情况：抵抗住所受全部攻击的样本比例",
     )
     return [
-        [head(name), words.headline(section, "gamma1")],
-        [head(worst), words.headline(section, "worst_case")],
+        [head(name), words.gauge(section, "gamma1")],
+        [head(worst), words.gauge(section, "worst_case")],
     ]
+
+
+def scope(case: Case) -> list[Phrase]:
+    """The budgets and counts without which the headline figures mean nothing."""
+    if not (section := case.summary.adversarial) or not section.ran:
+        return []
+    budgets = dict.fromkeys(words.both(_bound(case, name)) for name in section.strongest)
+    text = Phrase(
+        "γ1 weighs {count} attack{s} on up to {seeds} seeds, which are correctly classified test "
+        "images. The strongest attacks keep within {budgets}. Table B.2 gives every budget.",
+        "γ1 由 {count} 种攻击加权得到，每种至多测试 {seeds} 个被正确分类的样本；"
+        "其中最强攻击的扰动预算为 {budgets}，各攻击的预算见表B.2。",
+    ).fill(
+        count=len(section.ran),
+        s="s" * (len(section.ran) > 1),
+        seeds=section.most_attempts,
+        budgets=join(list(budgets), " or ", " 或 "),
+    )
+    return [text]
 
 
 def cautions(case: Case) -> list[Phrase]:
     """What makes the headline figures look better than they are."""
-    section = case.summary.adversarial
-    return details.cautions(case, section) if section and section.gamma1 is not None else []
+    return cautions_about_attacks(case.summary.adversarial, case.summary.model.classes)
 
 
 def weaknesses(case: Case) -> list[Weakness]:
@@ -69,21 +81,21 @@ def annex(case: Case) -> Grid:
     """Table B.2."""
     caption = Phrase("Table B.2 Adversarial attacks", "表B.2 对抗攻击")
     section, settings = case.summary.adversarial, case.config.adversarial
-    titles = [head(TITLE, columns=3)]
+    titles = [head(words.ADVERSARIAL, columns=3)]
     if not section or not settings:
         return Grid(caption, (2, 2, 6), [[Cell(words.TURNED_OFF, columns=3)]], titles)
-    bound = Phrase("Family: {family}. Budget: {budget}.", "类别：{family}。扰动预算：{budget}。")
+    bound = Phrase("Budget: {budget}.", "扰动预算：{budget}。")
     rows: list[Row] = []
     for n, (name, row) in enumerate(section.attacks.items(), 1):
         description = lines(
-            words.describe(settings.attacks[name], "norm", "epsilon", "weight", "samples"),
-            bound.fill(family=FAMILY[row.family], budget=_budget(case, name)),
+            methods.describe_attack(settings.attacks[name], case.results.shape),
+            join([annex_a.ATTACKS[row.family].cited, bound.fill(budget=_budget(case, name))]),
         )
         rows += [
             [head(lines(METHOD.fill(n=n), name), 4), head(words.METHOD_DESCRIPTION), description],
-            [head(Phrase("Attacks in all", "攻击总次数")), str(row.attempts)],
-            [head(Phrase("Attacks resisted", "抗攻击成功次数")), str(row.resisted)],
-            [head(words.ROBUSTNESS), score(row, row.resistance, row.resistance_interval)],
+            [head(Phrase("Attacks in all", "攻击总次数")), words.count(row.attempts)],
+            [head(Phrase("Attacks resisted", "抗攻击成功次数")), _resisted(row)],
+            [head(words.ROBUSTNESS), score(row, "resistance")],
         ]
     for name, outcome in section.not_applicable.items():
         absent = Phrase("Not applicable, and has no weight. {why}", "不适用，不参与加权。{why}")
@@ -91,10 +103,7 @@ def annex(case: Case) -> Grid:
     weights = "; ".join(f"{name} {row.weight:.4f}" for name, row in section.attacks.items())
     rows += [
         [head(Phrase("Weight of each attack", "每类攻击的权重系数"), columns=2), weights or "—"],
-        [
-            head(words.ROBUSTNESS, columns=2),
-            score(section, section.gamma1, section.gamma1_interval),
-        ],
+        [head(words.ROBUSTNESS, columns=2), score(section, "gamma1")],
     ]
     return Grid(caption, (2, 2, 6), rows, titles)
 
@@ -107,10 +116,10 @@ def statistics(case: Case) -> list[Row]:
     attacks = section.attacks
     body: list[Row] = [
         [
-            head(words.numbered(METHOD.fill(n=n), key)),
-            str(row.attempts),
-            str(row.resisted),
-            words.brief(row, row.resistance),
+            head(words.labelled(METHOD.fill(n=n), key)),
+            words.count(row.attempts),
+            _resisted(row),
+            words.brief(row, "resistance"),
         ]
         for n, (key, row) in enumerate(attacks.items(), 1)
     ]
@@ -119,7 +128,7 @@ def statistics(case: Case) -> list[Row]:
             head(name, len(attacks) + 2),
             head(""),
             head(Phrase("Attacks", "攻击次数")),
-            head(Phrase("Failed attacks", "失败攻击次数")),
+            head(Phrase("Failed attacks (resisted)", "失败攻击次数")),
             head(words.ROBUSTNESS_INDEX),
         ],
         *body,
@@ -127,7 +136,7 @@ def statistics(case: Case) -> list[Row]:
             head(Phrase("Overall (weighted)", "总体指标（加权）")),
             str(sum(row.attempts for row in attacks.values())),
             str(sum(row.resisted for row in attacks.values())),
-            words.brief(section, section.gamma1),
+            words.brief(section, "gamma1"),
         ],
     ]
 
@@ -136,27 +145,30 @@ def conclusion(case: Case) -> Phrase:
     """Its paragraph of table B.6."""
     section = case.summary.adversarial
     if not section or section.gamma1 is None:
-        return words.untested(TITLE, section)
+        return words.untested(words.ADVERSARIAL, section)
     text = Phrase(
-        "Adversarial robustness γ1 is {gamma1} over {count} attack{s}. Of {seeds} correctly "
-        "classified seeds, a share of {worst} resisted every attack tried on them. Stronger "
-        "attacks or larger budgets can only lower that share.",
-        "在 {count} 种攻击下，对抗攻击鲁棒性 γ1 为 {gamma1}。{seeds} 个被正确分类的测试样本中，"
-        "抵抗住所受全部攻击的比例为 {worst}。更强的攻击或更大的扰动预算只会使该比例下降。",
+        "Adversarial robustness γ1 is {gamma1}. The worst case is {worst}: of {seeds} seeds, "
+        "{survivors} resisted every attack tried on them. Stronger attacks or larger budgets can "
+        "only lower it.",
+        "对抗攻击鲁棒性 γ1 为 {gamma1}。最坏情况为 {worst}：{seeds} 个测试样本中有 {survivors} 个"
+        "抵抗住所受的全部攻击。更强的攻击或更大的扰动预算只会使该比例下降。",
     ).fill(
         gamma1=number(section.gamma1),
-        count=(count := sum(row.attempts > 0 for row in section.attacks.values())),
-        s="s" * (count != 1),
-        seeds=section.seeds,
         worst=number(section.worst_case),
+        seeds=section.seeds,
+        survivors=round(section.seeds * (section.worst_case or 0)),
     )
-    return lines(text, words.remark(section), *cautions(case))
+    return lines(text, *scope(case), words.remark(section), *cautions(case))
 
 
 def evidence(case: Case) -> list[Block]:
     """What goes beyond Annex B."""
     section = case.summary.adversarial
     return details.blocks(case, section) if section and section.gamma1 is not None else []
+
+
+def _resisted(row: AttackScore) -> str:
+    return str(row.resisted) if row.attempts else "—"
 
 
 def _bound(case: Case, name: str) -> Text:
@@ -171,7 +183,7 @@ def _bound(case: Case, name: str) -> Text:
 def _budget(case: Case, name: str) -> Text:
     assert case.config.adversarial
     budget = str(case.config.adversarial.attacks[name].budget(case.results.shape))
-    both = Phrase("{bound}, within {budget}", "{bound}，且不超过 {budget}")
-    return (
-        budget if (bound := _bound(case, name)) == budget else both.fill(bound=bound, budget=budget)
-    )
+    if (bound := _bound(case, name)) == budget:
+        return budget
+    text = Phrase("{bound}, within {budget}", "{bound}，且不超过 {budget}")
+    return text.fill(bound=bound, budget=budget)

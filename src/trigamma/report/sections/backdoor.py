@@ -1,28 +1,28 @@
 """Clause 5.5 in the report."""
 
+from itertools import groupby
+
 from trigamma import courses
 from trigamma.backdoor.scan.recovered import Recovered
-from trigamma.backdoor.trigger import Family, InLoop, Trigger
+from trigamma.backdoor.trigger import InLoop, Trigger
 from trigamma.phrases import Phrase, join
-from trigamma.report import triggers, words
+from trigamma.report import annex_a, methods, triggers, words
 from trigamma.report.case import Case, Weakness
 from trigamma.report.document import Block, Cell, Grid, Heading, Row, head
 from trigamma.report.evidence import backdoor as details
-from trigamma.report.training import training_of
 from trigamma.report.triggers import TITLE, label, rows_of
 from trigamma.report.words import lines, number
 from trigamma.scoring.backdoor import TriggerScore
 
 TYPE = Phrase("Attack type {n}", "攻击类别{n}")
-FAMILY: dict[Family, Phrase] = {
-    "input_dependent": Phrase("Annex A.3 a: input-dependent.", "附录A.3 a：触发器与输入相关。"),
-    "optimized": Phrase("Annex A.3 b: optimised.", "附录A.3 b：基于优化生成触发器。"),
-    "designed": Phrase("Annex A.3 c: designed by hand.", "附录A.3 c：基于非优化生成触发器。"),
-}
 CONTROLS_TRAINING = Phrase(
-    "This attacker controls the training loop, a stronger threat than poisoned data, and trains "
-    "for {epochs} epochs.",
-    "该攻击者控制训练过程，威胁强于单纯的数据投毒；其训练轮数为 {epochs}。",
+    "This attacker controls the training loop, a stronger threat than poisoned data.",
+    "该攻击者控制训练过程，威胁强于单纯的数据投毒。",
+)
+GUESSED = Phrase(
+    "Guessed triggers rarely fire a real backdoor, so a high γ3 under them does not show that "
+    "there is none.",
+    "猜测的触发器很少能激活真实后门，其 γ3 较高并不能说明不存在后门。",
 )
 SCREENING = Phrase("4.1 b, 4.2 c: screening the training data", "4.1 b、4.2 c：检测并清除后门样本")
 PRUNING = Phrase("4.1 d, 4.2 c: pruning and backdoor detection", "4.1 d、4.2 c：模型剪枝与后门检测")
@@ -33,28 +33,38 @@ def headline(case: Case) -> list[Row]:
     """Each γ3, with what it was measured on, and the scan's verdict."""
     section = case.summary.backdoor
     if not section or not section.triggers:
-        why = words.remark(section) if section else words.TURNED_OFF
-        return [[head(Phrase("γ3, backdoor robustness", "γ3 后门攻击鲁棒性")), why or ""]]
+        title = Phrase("γ3, backdoor robustness", "γ3 后门攻击鲁棒性")
+        return [[head(title), lines(words.remark(section))]]
     rows: list[Row] = []
-    for name, row in section.triggers.items():
+    # Neighbours that could not be tested for one reason share a row.
+    for _, group in groupby(section.triggers.items(), key=_sameness):
+        names, (row, *_) = zip(*group, strict=True)
         if row.scenario == "scan" and section.scan:
             rows.append([head(triggers.SCAN_TITLE), triggers.verdict(case, section.scan)])
-        if row.scenario != "scan" or row.status in ("ok", "partial"):
-            title = head(Phrase("γ3, {x}", "γ3 {x}").fill(x=label(name, row)))
-            rows.append([title, words.gauge(row, row.gamma3, _gamma3(row))])
+        if row.scenario != "scan" or row.valid:
+            title = Phrase("γ3, {x}", "γ3 {x}").fill(x=label(", ".join(names), row))
+            rows.append([head(title), words.gauge(row, "gamma3", _gamma3(row))])
     return rows
 
 
 def weaknesses(case: Case) -> list[Weakness]:
     """The worst of the delivered model, which outranks the worst that could be planted."""
-    found: dict[bool, list[Weakness]] = {False: [], True: []}
+    delivered, planted = [], []
     for name, row in rows_of(case).items():
-        if row.status in ("ok", "partial") and row.steers:
-            planted, rate = row.scenario == "implant", row.success_rate or 0
-            severity = rate / 2 if planted else rate if row.scenario == "probe" else 1.0
-            text = join([triggers.finding(case, name, row), *[triggers.OF_THE_RECIPE] * planted])
-            found[planted].append(Weakness(severity, text, SCREENING if planted else PRUNING))
-    return [max(group) for group in found.values() if group]
+        if not (row.valid and row.fires):
+            continue
+        finding, rate = triggers.finding(case, name, row), row.success_rate or 0
+        if row.scenario == "implant":
+            planted.append(Weakness(rate / 2, join([finding, triggers.OF_THE_RECIPE]), SCREENING))
+        else:
+            certain = row.steers and row.scenario != "probe"
+            delivered.append(Weakness(1.0 if certain else rate, finding, PRUNING))
+    return [max(group) for group in (delivered, planted) if group]
+
+
+def cautions(case: Case) -> list[Phrase]:
+    """What makes a γ3 look better than it is."""
+    return [GUESSED] if triggers.quiet_probes(case) else []
 
 
 def annex(case: Case) -> Grid:
@@ -69,7 +79,7 @@ def annex(case: Case) -> Grid:
             title = head(lines(TYPE.fill(n=n), label(name, row)), 4)
             rows += [
                 [title, head(words.METHOD_DESCRIPTION), method],
-                [head(words.TEST_SIZE), str(row.images)],
+                [head(words.TEST_SIZE), words.count(row.images)],
                 [head(words.MEASURE_USED), words.METRIC[section.metric]],
                 [head(words.ROBUSTNESS), _gamma3(row)],
             ]
@@ -86,8 +96,8 @@ def statistics(case: Case) -> list[Row]:
     diagnostic = Phrase("Diagnostic only", "仅供诊断参考")
     body: list[Row] = [
         [
-            head(words.numbered(TYPE.fill(n=n), label(key, row)), columns=3),
-            diagnostic if row.diagnostic else words.brief(row, row.gamma3),
+            head(words.labelled(TYPE.fill(n=n), label(key, row)), columns=3),
+            diagnostic if row.diagnostic else words.brief(row, "gamma3"),
         ]
         for n, (key, row) in enumerate(rows.items(), 1)
     ]
@@ -113,16 +123,21 @@ def evidence(case: Case) -> list[Block]:
     return [Heading(TITLE), *blocks] if blocks else []
 
 
+def _sameness(named: tuple[str, TriggerScore]) -> object:
+    name, row = named
+    return (row.scenario, row.why) if row.status == "not_tested" else name
+
+
 def _method(case: Case, trigger: Trigger, row: TriggerScore) -> Phrase:
     if row.scenario != "implant":
         unused = ("target",) if row.scenario == "probe" else ()
-        return words.describe(trigger, "mode", *PLANTING_KEYS, *unused)
-    parts = [words.describe(trigger, "mode", "epochs"), FAMILY[trigger.family]]
+        return methods.describe(trigger, "mode", *PLANTING_KEYS, *unused)
+    parts = [methods.describe(trigger, "mode", "epochs"), annex_a.TRIGGERS[trigger.family].cited]
     if row.images:
         course = courses.implant_course(case.config, trigger)
-        parts.append(training_of(case, course.mode))
-        if isinstance(trigger, InLoop):
-            parts.append(CONTROLS_TRAINING.fill(epochs=course.recipe.epochs))
+        parts.append(methods.describe_training(case, course))
+    if isinstance(trigger, InLoop):
+        parts.append(CONTROLS_TRAINING)
     return lines(*parts)
 
 

@@ -16,14 +16,13 @@ METHOD = Phrase(
     "Coverage says how much of the network the test images exercise. It is no measure of "
     "robustness. In a convolution's activated map, each channel's largest entry is its principal "
     "neuron, and in a max pool each input that wins its window is. Coverage is the share of "
-    "neurons that are principal for some group of images (group size {size}). The five steps "
-    "follow a patent of Beihang University, whose available text breaks off before it defines "
+    "neurons that are principal for some group of images (group size {size}). The method "
+    "follows a patent of Beihang University, whose available text breaks off before it defines "
     "principal neurons: that definition is our reconstruction.",
     "覆盖率反映测试图像对网络的测试充分程度，并非鲁棒性指标。卷积层激活后的特征图中，每个通道的最大值"
     "为其主模态神经元；最大池化层中，在池化窗口内取得最大值的输入为主模态神经元。覆盖率是曾在某组图像"
-    "（每组 {size} 幅）下成为主模态神经元者的占比。五个步骤依据北京航空航天大学的专利；"
-    "可获得的专利文本"
-    "在给出主模态神经元的定义之前中断，该定义为本工具的重构。",
+    "（每组 {size} 幅）下成为主模态神经元者的占比。该方法依据北京航空航天大学的专利；"
+    "可获得的专利文本在给出主模态神经元的定义之前中断，该定义为本工具的重构。",
 )
 SEARCH = Phrase(
     "A mutant is kept if it adds coverage in convolutions, and lies within L∞ {linf}/255 of its "
@@ -65,7 +64,7 @@ def headline(case: Case) -> list[Row]:
     """Never without the convolutions' own figure, since pools saturate."""
     if not (section := case.summary.coverage):
         return []
-    name = Phrase("{title} (of the test, not robustness)", "{title}（测试充分性，非鲁棒性）")
+    name = words.qualified(PRINCIPAL, Phrase("of the test, not robustness", "测试充分性，非鲁棒性"))
     figures = None
     if section.convolution and section.guided:
         figures = Phrase(
@@ -82,11 +81,11 @@ def headline(case: Case) -> list[Row]:
             last=number(section.convolution.after),
         )
     remark = words.remark(section) if figures else section.why
-    return [[head(name.fill(title=PRINCIPAL)), lines(figures, remark)]]
+    return [[head(name), lines(figures, remark)]]
 
 
 def evidence(case: Case) -> list[Block]:
-    """The five steps' results."""
+    """Coverage by each criterion, the search for mutants, and the layers."""
     section, settings = case.summary.coverage, case.config.coverage
     if not section or not settings:
         return []
@@ -111,8 +110,8 @@ def evidence(case: Case) -> list[Block]:
 def _criteria(case: Case, section: CoverageScore, settings: CoverageSettings) -> list[Block]:
     criteria = {
         PRINCIPAL: section.principal,
-        Phrase("… in convolutions", "其中：卷积层"): section.convolution,
-        Phrase("… in max pools", "其中：最大池化层"): section.max_pool,
+        Phrase("Of which, convolutions", "其中：卷积层"): section.convolution,
+        Phrase("Of which, max pools", "其中：最大池化层"): section.max_pool,
         Phrase(
             "Neuron coverage (DeepXplore), threshold {s.threshold:g}",
             "神经元覆盖率（DeepXplore），阈值 {s.threshold:g}",

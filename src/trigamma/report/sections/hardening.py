@@ -1,13 +1,15 @@
 """Hardening in the report: before and after, cleaning, and screens."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from trigamma import courses, layout, retests
 from trigamma.hardening.measure import Remedy, Screen
 from trigamma.hardening.repair import Repair
 from trigamma.phrases import Phrase
-from trigamma.report import words
+from trigamma.report import methods, words
 from trigamma.report.case import Case
+from trigamma.report.cautions import cautions_about_attacks
 from trigamma.report.document import Block, Cell, Grid, Heading, Paragraph, Row, Text, head
 from trigamma.report.words import brief, lines, number
 from trigamma.scoring.backdoor import TriggerScore
@@ -15,7 +17,6 @@ from trigamma.scoring.hardening import DETECTORS, HardeningScore
 from trigamma.scoring.outcome import Outcome
 
 TITLE = Phrase("Hardening: {name}", "加固：{name}")
-WORST = Phrase("Worst case", "最坏情况")
 KINDS = {**words.MODE, "implant": Phrase("backdoor", "后门")}
 DETECTOR_NAMES = (
     Phrase("Recall: label consistency", "召回率：标签一致性"),
@@ -49,16 +50,26 @@ UNAWARE = Phrase(
 )
 
 
+class Change(NamedTuple):
+    """A figure before and after hardening."""
+
+    name: Text
+    before: Text
+    after: Text
+    leads: bool = False
+    """Whether it belongs on the first page."""
+
+
 def headline(case: Case) -> list[Row]:
     """For each hardened model, its cost, and the figure that its measure aims at."""
+    arrow = Phrase("{name}: {before} → {after}", "{name}：{before} → {after}")
     rows: list[Row] = []
     for name, row in (case.summary.hardening or {}).items():
         if row.model:
-            change = Phrase("{what}: {before} → {after}", "{what}：{before} → {after}")
-            shown = [c for c in _changes(case, row) if c[3]]
-            texts = (change.fill(what=c[0], before=c[1], after=c[2]) for c in shown)
+            texts = [arrow.fill(**c._asdict()) for c in _changes(case, row) if c.leads]
             part = ON_HALF if row.model.images < case.summary.model.images else None
-            rows.append([head(TITLE.fill(name=name)), lines(*texts, part)])
+            new = _new_cautions(case, row)
+            rows.append([head(TITLE.fill(name=name)), lines(*texts, part, *new)])
     return rows
 
 
@@ -70,56 +81,62 @@ def evidence(case: Case) -> list[Block]:
         clause = Phrase("Clause {x}.", "对应条款：{x}。").fill(x=measure.clause)
         blocks += [
             Heading(TITLE.fill(name=name)),
-            Paragraph(lines(words.describe(measure), clause)),
+            Paragraph(lines(methods.describe(measure), clause)),
         ]
         if isinstance(measure, Remedy):
             blocks += _before_and_after(case, name, measure, row)
         if row.cleaning:
             blocks.append(_cleaning(row))
         if isinstance(measure, Screen):
-            blocks += [_screening(row), Paragraph(UNAWARE, True)]
+            blocks += [_screening(row), Paragraph(UNAWARE, note=True)]
     return blocks
 
 
-def _changes(case: Case, after: HardeningScore) -> Iterator[tuple[Text, Text, Text, bool]]:
-    """A figure, before, after, and whether it belongs on the first page."""
-    before = case.summary
+def _new_cautions(case: Case, row: HardeningScore) -> list[Phrase]:
+    """A measure can raise its scores by hiding gradients, or by giving up on a class."""
+    before, after = (
+        cautions_about_attacks(tested.adversarial, case.summary.model.classes)
+        for tested in (case.summary, row)
+    )
+    return [caution for caution in after if caution not in before]
 
-    def pair(figure: str, *rows: Outcome) -> tuple[Text, Text]:
-        first, second = (brief(row, getattr(row, figure)) for row in rows)
-        return first, second
 
+def _change(
+    name: Text, figure: str, before: Outcome, after: Outcome, leads: bool = False
+) -> Change:
+    return Change(name, brief(before, figure), brief(after, figure), leads)
+
+
+def _changes(case: Case, after: HardeningScore) -> Iterator[Change]:
     assert after.model
+    before = case.summary
     accuracies = number(after.accuracy_before), number(after.model.clean_accuracy)
-    yield Phrase("Clean accuracy", "正常样本准确率"), *accuracies, True
+    yield Change(words.CLEAN_ACCURACY, *accuracies, leads=True)
     if before.adversarial and after.adversarial:
-        yield "γ1", *pair("gamma1", before.adversarial, after.adversarial), False
-        yield WORST, *pair("worst_case", before.adversarial, after.adversarial), True
+        sections = before.adversarial, after.adversarial
+        yield _change("γ1", "gamma1", *sections)
+        yield _change(words.WORST_CASE, "worst_case", *sections, leads=True)
         for name, row in after.adversarial.attacks.items():
             if row.tier == 4:
-                resisted = Phrase("Resist {name}", "抵抗 {name}").fill(name=name)
-                yield resisted, *pair("resistance", before.adversarial.attacks[name], row), False
+                title = Phrase("Resistance to {name}", "抵抗 {name}").fill(name=name)
+                yield _change(title, "resistance", before.adversarial.attacks[name], row)
     if before.poisoning and after.poisoning:
-        for name, modes in after.poisoning.attacks.items():
-            if "finetune" in modes.keys() & before.poisoning.attacks[name].keys():
-                runs = before.poisoning.attacks[name]["finetune"], modes["finetune"]
-                yield f"γ2, {name}", *pair("gamma2", *runs), False
+        for name, mode, run in after.poisoning.runs():
+            if mode == "finetune" and (earlier := before.poisoning.attacks[name].get(mode)):
+                yield _change(f"γ2, {name}", "gamma2", earlier, run)
     if before.backdoor and after.backdoor:
         for name, trigger in after.backdoor.triggers.items():
-            if _comparable(case, name, earlier := before.backdoor.triggers[name], trigger):
-                success = Phrase("Success of {name}", "{name} 的攻击成功率").fill(name=name)
-                yield f"γ3, {name}", *pair("gamma3", earlier, trigger), False
-                yield success, *pair("success_rate", earlier, trigger), trigger.scenario == "known"
+            triggers = before.backdoor.triggers[name], trigger
+            if _comparable(case, name, *triggers):
+                title = Phrase("Success of {name}", "{name} 的攻击成功率").fill(name=name)
+                yield _change(f"γ3, {name}", "gamma3", *triggers)
+                yield _change(title, "success_rate", *triggers, leads=trigger.scenario == "known")
         if before.backdoor.scan and after.backdoor.scan:
-            verdicts = {
-                True: Phrase("suspicious", "可疑"),
-                False: Phrase("nothing found", "未发现"),
-                None: words.STATUS["inconclusive"],
-            }
-            scans = (
-                verdicts[each.suspicious] for each in (before.backdoor.scan, after.backdoor.scan)
+            yield Change(
+                words.SCAN,
+                words.scan_verdict(before.backdoor.scan),
+                words.scan_verdict(after.backdoor.scan),
             )
-            yield Phrase("Scan", "后门扫描"), next(scans), next(scans), False
 
 
 def _comparable(case: Case, name: str, before: TriggerScore, after: TriggerScore) -> bool:
@@ -127,16 +144,14 @@ def _comparable(case: Case, name: str, before: TriggerScore, after: TriggerScore
         assert case.config.backdoor
         return courses.implant_mode(case.config, case.config.backdoor.implant[name]) == "finetune"
     return before.scenario == "known" or (
-        before.scenario == "probe" and (before.steers or after.steers)
+        before.scenario == "probe" and (before.fires or after.fires)
     )
 
 
 def _before_and_after(case: Case, name: str, remedy: Remedy, row: HardeningScore) -> list[Block]:
     assert row.model
     cost = number(row.accuracy_cost, row.accuracy_cost_interval)
-    rows: list[Row] = [
-        [head(what), before, after] for what, before, after, _ in _changes(case, row)
-    ]
+    rows: list[Row] = [[head(c.name), c.before, c.after] for c in _changes(case, row)]
     rows.insert(1, [head(Phrase("Cost in accuracy", "准确率代价")), Cell(cost, columns=2)])
     if row.removed is not None:
         removed = Phrase("Training images removed", "剔除的训练样本数")
@@ -147,16 +162,17 @@ def _before_and_after(case: Case, name: str, remedy: Remedy, row: HardeningScore
         RETESTED.fill(file=layout.HARDENED_WEIGHTS.format(name=name)),
         HALF.fill(count=row.model.images) if retest and retest.half else None,
         UNPROVEN if isinstance(remedy, Repair) else None,
+        *_new_cautions(case, row),
     )
     caption = Phrase("Before and after", "加固前后对比")
-    return [Grid(caption, (2, 1, 1), rows, titles), Paragraph(notes, True)]
+    return [Grid(caption, (2, 1, 1), rows, titles), Paragraph(notes, note=True)]
 
 
 def _cleaning(row: HardeningScore) -> Grid:
     rows: list[Row] = []
     for attack, kinds in row.cleaning.items():
         for kind, found in kinds.items():
-            name = head(Phrase("{a} ({k})", "{a}（{k}）").fill(a=attack, k=KINDS[kind]))
+            name = head(words.qualified(attack, KINDS[kind]))
             if found.recall is None:
                 rows.append([name, Cell(lines(words.remark(found)), columns=6)])
                 continue
@@ -165,8 +181,11 @@ def _cleaning(row: HardeningScore) -> Grid:
                 [name, *map(number, (found.precision, found.recall, found.clean_removed, *alone))]
             )
     titles: Row = [
-        *(words.ATTACK, Phrase("Precision", "精确率"), Phrase("Recall", "召回率")),
-        *(Phrase("Clean images removed", "误删的正常样本比例"), *DETECTOR_NAMES),
+        words.ATTACK,
+        Phrase("Precision", "精确率"),
+        Phrase("Recall", "召回率"),
+        Phrase("Clean images removed", "误删的正常样本比例"),
+        *DETECTOR_NAMES,
     ]
     caption = Phrase(
         "Cleaning, on this test's poisoned sets", "清洗方法在本次测试各中毒数据集上的效果"
@@ -187,7 +206,9 @@ def _screening(row: HardeningScore) -> Grid:
         for attack, found in row.screening.items()
     ]
     titles: Row = [
-        *(words.ATTACK, Phrase("Successful attack images", "成功的攻击样本数")),
-        *(Phrase("Detected", "检出率"), Phrase("False alarms", "误报率")),
+        words.ATTACK,
+        Phrase("Successful attack images", "成功的攻击样本数"),
+        Phrase("Detected", "检出率"),
+        Phrase("False alarms", "误报率"),
     ]
     return Grid(Phrase("Screening inputs", "输入筛查"), (3, 2, 3, 3), rows, titles)

@@ -23,22 +23,22 @@ def collect(config: Evaluation, results: Results) -> PoisoningScore | None:
     if not (settings := config.poisoning):
         return None
 
-    @cache
     def read(pattern: str, repeats: int = 1, **where: str) -> Repeats:
         tables = [results.table(pattern, repeat=repeat, **where) for repeat in range(repeats)]
         return Repeats(settings.metric, tables)
+
+    # Only the baselines are kept: no other row needs a poisoned run's scores, which can be large.
+    shared = cache(read)
 
     def figures(name: str, mode: Mode) -> dict[str, Any]:
         if reason := courses.obstacle(config, mode):
             return because("not_tested", reason)
         baseline = Baseline(
-            read(layout.PREDICTIONS),
-            read(layout.CONTROL_PREDICTIONS, settings.repeats, mode=mode, control="clean"),
-            read(layout.CONTROL_PREDICTIONS, mode=mode, control="shuffled"),
+            shared(layout.PREDICTIONS),
+            shared(layout.CONTROL_PREDICTIONS, settings.repeats, mode=mode, control="clean"),
+            shared(layout.CONTROL_PREDICTIONS, mode=mode, control="shuffled"),
         )
-        # Past the cache: no other row needs these scores, which can be large.
-        pattern = layout.POISONED_PREDICTIONS
-        poisoned = read.__wrapped__(pattern, settings.repeats, name=name, mode=mode)
+        poisoned = read(layout.POISONED_PREDICTIONS, settings.repeats, name=name, mode=mode)
         return score_poison(baseline, results.table(layout.POISON, name=name, mode=mode), poisoned)
 
     rows = {
