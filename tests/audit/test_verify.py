@@ -133,6 +133,11 @@ FORGERIES = {
     ),
     "a poison": ("poisoning/clean/retrain/poison.parquet", setting(0, image=WHITE), "its budget"),
     "a triggered image": ("backdoor/patch/triggered.parquet", setting(0, image=WHITE), "the model"),
+    "a failure made the target": (
+        "backdoor/patch/triggered.parquet",
+        setting(fooled, target=right),
+        "`target` is not",
+    ),
     "a trigger set cut": ("backdoor/corner/triggered.parquet", lambda rows: rows[1:], "119 rows"),
     "a mutant": (
         "coverage/mutants.parquet",
@@ -196,9 +201,12 @@ def test_another_version_is_noted_and_a_later_format_is_refused(copy):
     assert not found.gaps
     assert "from trigamma 0.0.1" in found.notes[0]
     summary["adversarial"]["gamma1"] = 1.0
+    del summary["backdoor"]["status"]
     (copy / "summary.json").write_text(json.dumps(summary))
     reseal(copy)
-    assert "adversarial.gamma1 is 1.0" in verify(copy, replay=False)[0].gaps[0]
+    [gap] = verify(copy, replay=False)[0].gaps
+    assert gap.startswith("2 figures in summary.json")
+    assert "adversarial.gamma1 is 1.0" in gap
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("trigamma.tables.FORMAT", 2)
         rewrite(copy / "scores.parquet")

@@ -1,14 +1,19 @@
 """Each stored image's distance from its original, measured again."""
 
+from collections.abc import Callable
+from functools import partial
+from itertools import product
 from typing import get_args
 
 import numpy as np
+import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from trigamma import layout
 from trigamma.adversarial.budget import SLACK, Budget
 from trigamma.audit.findings import Findings
 from trigamma.audit.folder import Folder
+from trigamma.coverage.settings import CoverageSettings
 from trigamma.data import png
 from trigamma.data.dataset import same_labels
 from trigamma.data.distances import distances
@@ -22,29 +27,54 @@ BEYOND = "an image is beyond its budget"
 
 def check_budgets(folder: Folder, config: Evaluation, findings: Findings) -> None:
     """Of the attacks, the robustness curve, the mutants and the poisons."""
-    bounds: dict[str, Budget | None] = {}
+    checks: dict[str, Callable[[Folder, str, Findings], None]] = {}
     if settings := config.adversarial:
         for name, attack in settings.attacks.items():
-            bounds[layout.PAIRS.format(name=name)] = attack.budget(folder.shape)
-        bounds |= {layout.CURVE: None} if settings.curve else {}
+            budget = attack.budget(folder.shape)
+            checks[layout.PAIRS.format(name=name)] = partial(_check_pairs, budget)
+        if settings.curve:
+            checks[layout.CURVE] = _check_curve
     if config.coverage:
-        bound = Budget.of("linf", config.coverage.linf)
-        bounds |= dict.fromkeys((layout.MUTANTS, layout.CONTROL_MUTANTS), bound)
-    for file, budget in bounds.items():
-        with findings.reading(folder.place(file)):
-            if len(table := folder.table(file)):
-                _check(folder, file, table, budget, config, findings)
-    for name, poison in config.poisoning.attacks.items() if config.poisoning else ():
-        for mode in get_args(Mode):
+        for file in (layout.MUTANTS, layout.CONTROL_MUTANTS):
+            checks[file] = partial(_check_mutants, config.coverage)
+    if config.poisoning:
+        for (name, poison), mode in product(config.poisoning.attacks.items(), get_args(Mode)):
             if (file := layout.POISON.format(name=name, mode=mode)) in folder.record["files"]:
-                with findings.reading(folder.place(file)):
-                    _check_poison(folder, file, poison, findings)
+                checks[file] = partial(_check_poison, poison)
+    for file, check in checks.items():
+        with findings.reading(folder.place(file)):
+            if pq.read_metadata(folder.root / file).num_rows:
+                check(folder, file, findings)
 
 
-def _check_poison(folder: Folder, file: str, poison: Poison, findings: Findings) -> None:
+def _check_pairs(budget: Budget, folder: Folder, file: str, findings: Findings) -> None:
     place, table = folder.place(file), folder.table(file)
-    if not len(table):
-        return
+    over = _remeasure(folder, file, table, findings)[budget.norm] > budget.epsilon + SLACK
+    findings.rows(place, over, table["sample_id"], BEYOND)
+    if abs(table.facts["epsilon"] - budget.epsilon) > SLACK:
+        findings.fault(place, f"was not made with the budget of the settings, {budget}")
+
+
+def _check_curve(folder: Folder, file: str, findings: Findings) -> None:
+    """Each row has the budget at which it broke, or an infinite one."""
+    place, table = folder.place(file), folder.table(file)
+    ids, epsilon = table["sample_id"], table["epsilon"]
+    over = _remeasure(folder, file, table, findings)[table.facts["norm"]] > epsilon + SLACK
+    findings.rows(place, over, ids, BEYOND)
+    wrong = same_labels(table["label"], table["prediction"]) != np.isinf(epsilon)
+    findings.rows(place, wrong, ids, "`epsilon` does not follow from the prediction")
+
+
+def _check_mutants(bound: CoverageSettings, folder: Folder, file: str, findings: Findings) -> None:
+    table = folder.table(file)
+    measured = _remeasure(folder, file, table, findings)
+    over = measured["linf"] > Budget.of("linf", bound.linf).epsilon + SLACK
+    over |= measured["ssim"] < bound.ssim - SLACK
+    findings.rows(folder.place(file), over, table["sample_id"], BEYOND)
+
+
+def _check_poison(poison: Poison, folder: Folder, file: str, findings: Findings) -> None:
+    place, table = folder.place(file), folder.table(file)
     if len(table) > poison.count(table.facts["clean_images"]):
         findings.fault(place, f"its {len(table)} rows are more than the rate of {poison.rate:g}")
     if isinstance(poison, CleanLabel):
@@ -64,29 +94,14 @@ def _measure(folder: Folder, file: str, split: str = "test") -> dict[str, NDArra
     return {key: np.concatenate([part[key] for part in parts]) for key in parts[0]}
 
 
-def _check(
-    folder: Folder,
-    file: str,
-    table: Table,
-    budget: Budget | None,
-    config: Evaluation,
-    findings: Findings,
-) -> None:
-    place, ids, measured = folder.place(file), table["sample_id"], _measure(folder, file)
+def _remeasure(
+    folder: Folder, file: str, table: Table, findings: Findings
+) -> dict[str, NDArray[np.float64]]:
+    """The distances of a table's images, which must be those in its columns."""
+    measured = _measure(folder, file)
     findings.counts["budgets"] += len(table)
     for key in (key for key in measured if key in table.rows.column_names):
         wrong = ~np.isclose(table[key], measured[key], rtol=1e-6)
-        findings.rows(place, wrong, ids, f"`{key}` is not that of the stored image")
-    if budget is None:
-        # Each row of the curve has the budget at which it broke, or an infinite one.
-        over = measured[table.facts["norm"]] > table["epsilon"] + SLACK
-        unbroken = same_labels(table["label"], table["prediction"])
-        what = "`epsilon` does not follow from the prediction"
-        findings.rows(place, unbroken != np.isinf(table["epsilon"]), ids, what)
-    else:
-        over = measured[budget.norm] > budget.epsilon + SLACK
-        if abs(table.facts.get("epsilon", budget.epsilon) - budget.epsilon) > SLACK:
-            findings.fault(place, f"was not made with the budget of the settings, {budget}")
-    if config.coverage and file in (layout.MUTANTS, layout.CONTROL_MUTANTS):
-        over |= measured["ssim"] < config.coverage.ssim - SLACK
-    findings.rows(place, over, ids, BEYOND)
+        what = f"`{key}` is not that of the stored image"
+        findings.rows(folder.place(file), wrong, table["sample_id"], what)
+    return measured

@@ -29,6 +29,11 @@ class Findings:
         if text not in self.notes:
             self.notes.append(text)
 
+    def gap(self, text: str) -> None:
+        """A check could not be made."""
+        if text not in self.gaps:
+            self.gaps.append(text)
+
     def rows(self, place: str, wrong: NDArray[np.bool_], ids: NDArray[Any], what: str) -> None:
         """A fault if any row is `wrong`, naming the first."""
         if wrong.any():

@@ -3,7 +3,7 @@
 import json
 import os
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -54,8 +54,17 @@ class Folder(Results):
         """As stored."""
         return json.loads(self.path(layout.SUMMARY).read_bytes())
 
-    @cached_property
+    @property
+    def stamped(self) -> dict[str, Any]:
+        """The config, with a digest in place of each file and piece of code."""
+        return self.record["stamp"]["settings"]["config"]
+
+    @property
     def same_code(self) -> bool:
         """Whether this installation scores with the very code that scored the folder."""
-        step = SOURCE_ROOT / "trigamma" / "steps" / "aggregate_scores.py"
-        return self.record["stamp"]["code"] == Digests().code(step)
+        return self.record["stamp"]["code"] == _scoring_code()
+
+
+@cache
+def _scoring_code() -> str:
+    return Digests().code(SOURCE_ROOT / "trigamma" / "steps" / "aggregate_scores.py")

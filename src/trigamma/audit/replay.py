@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import platform
-from collections.abc import Callable, Iterator
-from functools import lru_cache
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import lru_cache, partial
 from pathlib import Path, PurePath
 from typing import TYPE_CHECKING, Any
 
@@ -14,17 +14,15 @@ from numpy.typing import NDArray
 from trigamma import layout
 from trigamma.audit.findings import Findings
 from trigamma.audit.folder import Folder
-from trigamma.audit.samples import OF_COPIES, WHOLE_TEST_SET, is_one_of, verdict_tables
-from trigamma.audit.sources import Keys, Sources
+from trigamma.audit.models import open_model
+from trigamma.audit.sources import MODEL, Sources
+from trigamma.audit.verdicts import OF_COPIES, WHOLE_TEST_SET, is_one_of, verdict_tables
 from trigamma.backdoor.trigger import InLoop
-from trigamma.config.model import ModelSource
 from trigamma.data import png
 from trigamma.data.dataset import Labels, Pixels, same_labels
-from trigamma.digests import Digests
 from trigamma.errors import InputError
 from trigamma.evaluation import Evaluation
 from trigamma.steps.stored import open_data
-from trigamma.steps.subject import Subject
 from trigamma.tables import Table
 
 if TYPE_CHECKING:
@@ -42,62 +40,24 @@ class Replay:
     def __init__(
         self, folder: Folder, config: Evaluation, sources: Sources, findings: Findings, device: str
     ) -> None:
-        self._folder, self._config, self._sources = folder, config, sources
-        self._findings, self._device = findings, device
-        self._open: Callable[[Keys, Path | None], Classifier] = lru_cache(2)(self._load)
+        self._folder, self._config, self._findings = folder, config, findings
+        # The model under test, and the copy that is in hand.
+        self._open = lru_cache(2)(partial(open_model, folder, config, sources, findings, device))
 
     def run(self) -> None:
         """A model that cannot be had leaves a gap, and the rest is still replayed."""
         trained = self._folder.path(layout.MODEL_WEIGHTS) if self._config.makes_weights else None
         for file, table in verdict_tables(self._folder, self._findings):
-            keys: Keys = ("model",)
+            keys, weights = MODEL, trained
             if is_one_of(file, layout.TRANSFER):
-                keys = ("adversarial", "transfer", PurePath(file).stem)
+                keys, weights = ("adversarial", "transfer", PurePath(file).stem), None
             with self._findings.reading(self._folder.place(file)):
                 try:
-                    model = self._open(keys, trained if keys == ("model",) else None)
+                    model = self._open(keys, weights)
                 except InputError as error:
-                    if (gap := f"Images were not replayed: {error}") not in self._findings.gaps:
-                        self._findings.gaps.append(gap)
+                    self._findings.gap(f"Images were not replayed: {error}")
                     continue
                 self._table(file, table, model)
-
-    def _load(self, keys: Keys, trained: Path | None) -> Classifier:
-        stored, stamped = (
-            self._config.model.source,
-            self._folder.record["stamp"]["settings"]["config"],
-        )
-        for key in keys:
-            stamped = stamped[key]
-        if keys != ("model",):
-            assert self._config.adversarial
-            stored = self._config.adversarial.transfer[keys[-1]]
-        if stamped["revision"]:
-            stored = stored.model_copy(update={"revision": stamped["revision"]})
-        source = self._sources.source(self._folder, stored, keys)
-        self._check_identity(source, stamped)
-        subject = Subject(source=source, device=self._device, threads=self._config.threads)
-        return subject.open(trained)
-
-    def _check_identity(self, source: ModelSource, stamped: dict[str, Any]) -> None:
-        found, mend = Digests().dump(source), "supply those with --config, or --model and --weights"
-        if found["weights"] != stamped["weights"]:
-            raise InputError(f"{source.weights} is not the checkpoint that was tested; {mend}")
-        if found["architecture"] == stamped["architecture"]:
-            return
-        # A library's version follows the space, and the digest of code depends on Python's.
-        python = self._folder.record["machine"]["python"].split(".")[:2]
-        other_python = source.form.kind == "code" and python != [
-            *platform.python_version_tuple()[:2]
-        ]
-        if (
-            found["architecture"].split()[0] != stamped["architecture"].split()[0]
-            and not other_python
-        ):
-            raise InputError(
-                f"{source.architecture} is not the code or file that was tested; {mend}"
-            )
-        self._findings.note("The model was built with other versions of Python or its library.")
 
     def _table(self, file: str, table: Table, model: Classifier) -> None:
         folder, pixels = self._folder, self._folder.pixels()
@@ -105,23 +65,23 @@ class Replay:
             self._check_chance(file, table)
             return
         copy = self._copy(file)
-        tested = self._open(("model",), copy) if copy else model
-        faults: dict[str, list[NDArray[np.bool_]]] = {}
+        tested = self._open(MODEL, copy) if copy else model
+        classifies = self._config.model.classifies
+        faults = defaultdict[str, list[NDArray[np.bool_]]](list)
         for piece, images in self._pieces(file, table):
-            originals, columns = pixels[piece["sample_id"]], piece.rows.column_names
-            if not self._config.model.classifies:
-                faults.setdefault("failed", []).append(self._dense(piece, images, model))
+            originals = pixels[piece["sample_id"]]
+            if not classifies:
+                faults["failed"].append(self._dense(piece, images, model))
             asked = {
                 "": (tested, originals if images is None else images),
                 "clean_": (tested, originals),
                 "delivered_": (model, images),
             }
             for prefix, (judge, shown) in asked.items():
-                if f"{prefix}prediction" in columns or (
-                    self._config.model.classifies and not prefix
-                ):
+                # A classifier's table cannot escape the replay by dropping `prediction`.
+                if f"{prefix}prediction" in piece.rows.column_names or (classifies and not prefix):
                     wrong = self._differs(piece, prefix, judge, judge.score(shown))
-                    faults.setdefault(f"{prefix}prediction", []).append(wrong)
+                    faults[f"{prefix}prediction"].append(wrong)
             self._findings.counts["replayed"] += len(piece)
         for key, parts in faults.items():
             what = f"the model does not give the stored `{key}`"

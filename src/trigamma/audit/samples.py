@@ -1,7 +1,6 @@
 """Whether the per-sample tables agree with each other. This holds even if digests were forged."""
 
 import hashlib
-from collections.abc import Iterator
 from pathlib import PurePath
 
 import numpy as np
@@ -10,46 +9,13 @@ from trigamma import layout
 from trigamma.adversarial.attack import Attack
 from trigamma.audit.findings import Findings
 from trigamma.audit.folder import Folder
+from trigamma.audit.verdicts import WHOLE_TEST_SET, is_one_of, verdict_tables
 from trigamma.data.dataset import Dataset, same_labels
 from trigamma.digests import installed_version
 from trigamma.evaluation import Evaluation
 from trigamma.steps import select_seeds
 from trigamma.steps.attacked import seeds_of
 from trigamma.tables import Table, read_facts, read_record
-
-OF_COPIES = (layout.CONTROL_PREDICTIONS, layout.POISONED_PREDICTIONS)
-WHOLE_TEST_SET = (layout.PREDICTIONS, *OF_COPIES)
-WITH_IMAGES = (
-    layout.PAIRS,
-    layout.CURVE,
-    layout.TRIGGER_SET,
-    layout.MUTANTS,
-    layout.CONTROL_MUTANTS,
-)
-
-
-class _Anything(dict[str, str]):
-    def __missing__(self, key: str) -> str:
-        return "*"
-
-
-def is_one_of(file: str, *patterns: str) -> bool:
-    """Whether a table's path has one of the patterns in `layout`."""
-    return any(PurePath("/", file).match(f"/{p.format_map(_Anything())}") for p in patterns)
-
-
-def verdict_tables(folder: Folder, findings: Findings) -> Iterator[tuple[str, Table]]:
-    """Each table of a model's answers to test images, or to images made from them.
-
-    They are known by their names, since a table could drop a column to escape its checks.
-    """
-    for file in folder.record["files"]:
-        if is_one_of(file, *WHOLE_TEST_SET, *WITH_IMAGES, layout.TRANSFER):
-            table = Table.of({})
-            with findings.reading(folder.place(file)):
-                table = folder.table(file)
-            if len(table):
-                yield file, table
 
 
 def check_samples(folder: Folder, config: Evaluation, findings: Findings) -> None:
@@ -64,25 +30,14 @@ def check_samples(folder: Folder, config: Evaluation, findings: Findings) -> Non
             _check_origins(folder.place(file), table, test, findings)
             _check_verdicts(folder.place(file), table, findings)
             _check_extent(folder, file, table, len(test), findings)
+            if is_one_of(file, layout.TRIGGER_SET):
+                _check_targets(folder, file, table, config, findings)
     if config.adversarial:
         with findings.reading(folder.place(layout.SEEDS)):
             _check_seeds(folder, test, findings)
-        data = Dataset(folder.pixels(), test["label"])
         for name, attack in config.adversarial.attacks.items():
-            with findings.reading(place := folder.place(layout.PAIRS.format(name=name))):
-                pairs, log = folder.table(layout.PAIRS, name=name), layout.GENERATOR_LOG
-                learnt = (
-                    folder.facts(log, name=name) if folder.path(log, name=name).exists() else {}
-                )
-                due = seeds_of(
-                    attack, folder.path(layout.SEEDS), data, learnt.get("split") == "test"
-                )
-                # One that does not apply loses its weight in γ1.
-                if not pairs.facts["applicable"] and type(attack).obstacle is Attack.obstacle:
-                    findings.fault(place, "is marked as not applicable, but applies to any model")
-                if not pairs.skipped and not np.array_equal(pairs["sample_id"], due["sample_id"]):
-                    what = f"its {len(pairs)} rows are not the {len(due)} seeds of the attack"
-                    findings.fault(place, what)
+            with findings.reading(folder.place(layout.PAIRS.format(name=name))):
+                _check_pairs(folder, name, attack, test, findings)
 
 
 def _check_data(folder: Folder, file: str, findings: Findings) -> None:
@@ -133,6 +88,44 @@ def _check_extent(folder: Folder, file: str, table: Table, images: int, findings
         return
     if not whole:
         findings.fault(folder.place(file), f"its {len(ids)} rows are not one for each image due")
+
+
+def _check_targets(
+    folder: Folder, file: str, table: Table, config: Evaluation, findings: Findings
+) -> None:
+    """γ3 leaves out each row whose label is its target, so another target could hide a failure."""
+    assert config.backdoor
+    name, classes = PurePath(file).parent.name, len(folder.facts(layout.PREDICTIONS)["classes"])
+    scenario, trigger = config.backdoor.triggers().get(name, ("scan", None))
+    if not trigger:
+        due = folder.table(layout.SCAN)["target"][0]
+    elif scenario == "probe":
+        # It has no target of its own, but one class serves for all its rows.
+        due = table["target"][0]
+    else:
+        due = trigger.targets(table["label"], classes)
+    what = "`target` is not the trigger's"
+    findings.rows(folder.place(file), table["target"] != due, table["sample_id"], what)
+
+
+def _check_pairs(
+    folder: Folder, name: str, attack: Attack, test: Table, findings: Findings
+) -> None:
+    place, pairs = (
+        folder.place(layout.PAIRS.format(name=name)),
+        folder.table(layout.PAIRS, name=name),
+    )
+    # One that does not apply loses its weight in γ1.
+    if not pairs.facts["applicable"] and type(attack).obstacle is Attack.obstacle:
+        findings.fault(place, "is marked as not applicable, but applies to any model")
+    if pairs.skipped:
+        return
+    log = folder.path(layout.GENERATOR_LOG, name=name)
+    learns_from_test = log.exists() and read_facts(log).get("split") == "test"
+    data = Dataset(folder.pixels(), test["label"])
+    due = seeds_of(attack, folder.path(layout.SEEDS), data, learns_from_test)
+    if not np.array_equal(pairs["sample_id"], due["sample_id"]):
+        findings.fault(place, f"its {len(pairs)} rows are not the {len(due)} seeds of the attack")
 
 
 def _check_seeds(folder: Folder, test: Table, findings: Findings) -> None:

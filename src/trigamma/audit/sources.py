@@ -14,6 +14,8 @@ from trigamma.errors import InputError
 from trigamma.evaluation import Evaluation
 
 Keys = tuple[str, ...]
+"""A place in a config."""
+MODEL: Keys = ("model",)
 TRUST = "If you trust where the folder came from, add --trust"
 
 
@@ -32,7 +34,7 @@ class Sources:
             self._own.update(read_yaml(self.config))
 
     def evaluation(self, folder: Folder) -> Evaluation:
-        """The stored settings. None of the files that they name has to exist, but own methods."""
+        """The stored settings. Of the files that they name, only own methods have to exist."""
         stored = self._with_methods(folder, folder.record["facts"]["config"], ())
         try:
             return Evaluation.model_validate(stored, context={"base": folder.root, "stored": True})
@@ -42,11 +44,8 @@ class Sources:
     def source(self, folder: Folder, stored: ModelSource, keys: Keys) -> ModelSource:
         """The model at `keys` in the config, with its files as they are found today."""
         given = {name: getattr(stored, name) for name in ModelSource.model_fields}
-        options = (
-            {"architecture": self.model, "weights": self.weights} if keys == ("model",) else {}
-        )
-        own = self._at(keys) or {}
-        base, supplied = Path.cwd(), options.get("architecture")
+        supplied, weights = (self.model, self.weights) if keys == MODEL else (None, None)
+        own, base = self._at(keys) or {}, Path.cwd()
         if not supplied and self.config and (supplied := own.get("architecture")):
             base = self.config.parent
         if not (supplied or self._trusts(folder)):
@@ -57,8 +56,7 @@ class Sources:
             )
         if stored.weights:
             theirs = own.get("weights") and self._near_config(own["weights"])
-            chosen = options.get("weights") or theirs or stored.weights
-            given["weights"] = Path(chosen).absolute()
+            given["weights"] = Path(weights or theirs or stored.weights).absolute()
         given["architecture"] = supplied or stored.architecture
         try:
             return ModelSource.model_validate(given, context={"base": base})
@@ -67,9 +65,8 @@ class Sources:
             raise explain(error, f"{'.'.join(keys)} ({where})") from None
 
     def _trusts(self, folder: Folder) -> bool:
-        return self.trusted or trust.has_run(
-            Folder(folder.top, folder.top).record["facts"]["config"]
-        )
+        top = Folder(folder.top, folder.top)
+        return self.trusted or trust.has_run(top.record["facts"]["config"])
 
     def _at(self, keys: Keys) -> Any:
         node: Any = self._own

@@ -10,7 +10,8 @@ from trigamma.audit.findings import Findings
 from trigamma.audit.folder import Folder
 from trigamma.audit.replay import Replay
 from trigamma.audit.samples import check_samples
-from trigamma.audit.scores import check_scores, check_settings
+from trigamma.audit.scores import check_scores
+from trigamma.audit.settings import check_settings
 from trigamma.audit.sources import Sources
 from trigamma.digests import installed_version
 from trigamma.errors import InputError
@@ -29,10 +30,8 @@ def verify(
 ) -> tuple[Findings, str | None]:
     """What was found, and the folder's evidence digest. Nothing in the folder is written to."""
     top, findings, sources = Folder.open(path), Findings(), sources or Sources()
-    if (
-        top.root.match(layout.HARDENED.format(name="*"))
-        and not top.path(layout.REPORT_INDEX).exists()
-    ):
+    index = top.path(layout.REPORT_INDEX)
+    if top.root.match(layout.HARDENED.format(name="*")) and not index.exists():
         raise InputError(
             f"{path} is a hardened model's; verify {top.root.parents[1]}, which holds it"
         )
@@ -41,22 +40,20 @@ def verify(
     if digest and digest.lower() != evidence:
         findings.fault(layout.SCORES, f"its digest is {evidence}, not the one given")
     findings.counts["files"] = len(chain.digests)
-    if not all(chain.digests.values()):
-        lost = [file for file, found in chain.digests.items() if not found]
-        if any(file.parent != top.path(layout.REPORT_INDEX).parent for file in lost):
-            findings.gaps.append("With files missing, nothing but the digests was checked.")
-            return findings, evidence
+    if any(not found and file.parent != index.parent for file, found in chain.digests.items()):
+        findings.gap("With files missing, nothing but the digests was checked.")
+        return findings, evidence
     with findings.reading(layout.SCORES):
         _note_version(top, findings)
         try:
             config = sources.evaluation(top)
         except InputError as error:
-            findings.gaps.append(f"Nothing but the digests was checked: {error}")
+            findings.gap(f"Nothing but the digests was checked: {error}")
         else:
             _check(top, config, sources, findings, device if replay else None)
-    if index := chain.records.get(top.path(layout.REPORT_INDEX)):
+    if record := chain.records.get(index):
         with findings.reading(layout.REPORT_INDEX):
-            _check_report(top, index, findings)
+            _check_report(top, record, findings)
     return findings, evidence
 
 
@@ -88,7 +85,6 @@ def _check_report(folder: Folder, record: dict[str, Any], findings: Findings) ->
     if listed | {layout.SCORES, layout.SUMMARY} != record["files"].keys():
         findings.fault(layout.REPORT_INDEX, "does not list the files that its record does")
     thresholds = Thresholds.model_validate(record["stamp"]["settings"]["thresholds"])
-    if record["facts"]["passed"] != passed(
-        judge(thresholds, Summary.model_validate(folder.summary))
-    ):
+    verdict = passed(judge(thresholds, Summary.model_validate(folder.summary)))
+    if record["facts"]["passed"] != verdict:
         findings.fault(layout.REPORT_INDEX, "its verdict does not follow from the scores")
