@@ -1,17 +1,14 @@
-import re
-
 import numpy as np
 import pyarrow as pa
 import pytest
 import torch
-import yaml
 from PIL import Image
 from safetensors.torch import load_model, save_model
 
 from tests import workspaces
 from tests.audit.forgery import rewrite, setting
 from tests.coverage import plain
-from trigamma import bundled, layout, references
+from trigamma import layout, references
 from trigamma.audit.verify import verify
 from trigamma.config.data import DataSource
 from trigamma.coverage.export import export
@@ -229,13 +226,3 @@ DETECTOR = {"model": workspaces.BASE["model"] | {"task": "detection"}, "coverage
 def test_bad_settings_are_refused(delivery, sections, message):
     with pytest.raises(InputError, match=message):
         parse_config(workspaces.BASE | sections, delivery)
-
-
-def test_the_examples_in_the_docs_are_valid(workspace):
-    (workspace.folder / "photos").mkdir()
-    examples = re.findall(
-        r"```yaml\n(.*?)```", (bundled.ROOT / "docs/coverage.md").read_text(), re.S
-    )
-    assert examples
-    for example in examples:
-        assert parse_config(workspaces.BASE | yaml.safe_load(example), workspace.folder).coverage

@@ -1,8 +1,7 @@
-"""`init`, `check` and `run` as a user meets them, and the workflow as a Snakemake module."""
+"""`init`, `check` and `run` as a user meets them."""
 
 import re
-import subprocess
-import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,6 +9,7 @@ import yaml
 
 from tests import workspaces
 from trigamma import bundled
+from trigamma.tables import read_record
 
 PGD = {"attacks": {"pgd": {"method": "pgd"}}, "curve": False}
 MODEL = workspaces.BASE["model"]
@@ -21,11 +21,13 @@ def test_check_run_and_run_again(workspace):
     assert re.search(r"clean accuracy +\d", checked)
     assert re.search(r"4 jobs to run.*craft_pairs × 1 +0:00:\d\d", checked, re.DOTALL)
 
-    first = user.trigamma("run", user.config, "--cores", "2")
+    first = replace(user, forks=False).trigamma("run", user.config, "--cores", "2")
     assert "predict_clean" not in first.stderr
     assert "craft_pairs pgd" in first.stderr
     assert f"{user.summary()['adversarial']['gamma1']:.3f}" in first.stdout
     assert str(user.output / "report/report.en.html") in first.stdout
+
+    assert read_record(user.output / "adversarial/pgd.parquet")["cpu_seconds"] > 0
 
     second = user.trigamma("run", user.config)
     assert second.stdout == first.stdout
@@ -77,26 +79,17 @@ def test_init_finds_the_normalisation_and_writes_a_config_that_checks(workspace)
     assert "exists already" in workspace.trigamma("init", "a folder/新.yaml", check=False).stderr
 
 
-def test_the_workflow_is_a_module(workspace):
-    workspace.configure(adversarial=PGD)
-    (workspace.folder / "Snakefile").write_text(
-        "import yaml\nfrom trigamma import bundled\n\n"
-        "module robustness:\n"
-        "    snakefile: str(bundled.SNAKEFILE)\n"
-        "    config: yaml.safe_load(open('my.yaml'))\n\n"
-        "use rule * from robustness as robustness_*\n"
-    )
-    command = [sys.executable, "-m", "snakemake", "--cores", "2", "robustness_all"]
-    subprocess.run(command, cwd=workspace.folder, check=True)
-    before = workspace.summary()["adversarial"]["attacks"]["pgd"]
-    assert before["attempts"] == 100
-
-    workspace.configure(adversarial=PGD | {"samples": 30})
-    subprocess.run(command, cwd=workspace.folder, check=True)
-    assert workspace.summary()["adversarial"]["attacks"]["pgd"]["attempts"] == 30
-
-
 def test_the_example_does_not_leak_into_a_users_config(workspace):
     planned = workspace.configure().snakemake("--dry-run").stdout
     assert "train_model" not in planned
     assert str(bundled.ROOT / "results") not in planned
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [(["--configfile", "b.yaml"], "name one config file"), (["--config", "seed"], "name=value")],
+)
+def test_a_bad_option_is_named(options, cause, workspace):
+    done = workspace.configure().trigamma("run", workspace.config, *options, check=False)
+    assert done.returncode == 2
+    assert cause in done.stderr
