@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from scipy import stats
+from sklearn import metrics
 
 from trigamma.phrases import Phrase
 from trigamma.report.cautions import cautions_about_poisons as cautions
@@ -105,3 +106,13 @@ def test_resampling_is_that_of_the_plain_measure_with_ties_and_a_rare_class(metr
     answers = Predictions(labels, scores.argmax(1), scores)
     expected = [measure(metric, answers[rows]) for rows in list(resamples(31))[:20]]
     np.testing.assert_allclose(resampled(metric, answers)[:20], expected)
+
+
+@pytest.mark.parametrize("metric", ["precision", "recall", "f1"])
+def test_macro_averages_are_scikit_learns_over_the_classes_with_images(metric):
+    rng = np.random.default_rng(0)
+    labels, predictions = rng.choice([0, 2, 3, 5], 60), rng.choice([0, 1, 2, 3, 7], 60)
+    expected = getattr(metrics, f"{metric}_score")(
+        labels, predictions, labels=[0, 2, 3, 5], average="macro", zero_division=0
+    )
+    assert measure(metric, Predictions(labels, predictions)) == pytest.approx(expected)

@@ -45,18 +45,28 @@ def measure(metric: Metric, answers: Predictions) -> float:
     """F, macro-averaged over the classes that have images. NaN for the AUC of one class."""
     if metric == "accuracy":
         return float(answers.right.mean())
-    # scikit-learn takes a second to import, and the default metric has no need of it.
-    from sklearn import metrics
+    if metric != "auc":
+        return _macro_average(metric, answers)
+    # scikit-learn takes a second to import, and only this metric needs it.
+    from sklearn.metrics import roc_auc_score
 
     present = np.unique(answers.labels)
-    if metric != "auc":
-        score = getattr(metrics, f"{metric}_score")
-        options = {"labels": present, "average": "macro", "zero_division": 0}
-        return float(score(answers.labels, answers.predictions, **options))
     if len(present) < 2:
         return float("nan")
     ranks = _log_chances(answers)[:, present]
-    return float(metrics.roc_auc_score(answers.labels[:, None] == present, ranks))
+    return float(roc_auc_score(answers.labels[:, None] == present, ranks))
+
+
+def _macro_average(metric: Metric, answers: Predictions) -> float:
+    """scikit-learn's own checks its input on every call, which would be most of a bootstrap."""
+    labels, predictions = answers.labels, answers.predictions
+    present, images = np.unique(labels, return_counts=True)
+    hits, said = (
+        np.bincount(classes, minlength=present[-1] + 1)[present]
+        for classes in (labels[answers.right], predictions)
+    )
+    totals = {"precision": said.clip(1), "recall": images, "f1": (said + images) / 2}
+    return float(np.mean(hits / totals[metric]))
 
 
 def resampled(metric: Metric, answers: Predictions) -> NDArray[np.float64]:
