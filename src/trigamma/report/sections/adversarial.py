@@ -35,7 +35,7 @@ def scope(case: Case) -> list[Phrase]:
     budgets = dict.fromkeys(words.both(_bound(case, name)) for name in section.strongest)
     text = Phrase(
         "γ1 weighs {count} attack{s} on up to {seeds} seeds, which are correctly classified test "
-        "images. The strongest attacks keep within {budgets}. Table B.2 gives every budget.",
+        "images. The budget of the strongest is {budgets}, and table B.2 gives them all.",
         "γ1 由 {count} 种攻击加权得到，每种至多测试 {seeds} 个被正确分类的样本；"
         "其中最强攻击的扰动预算为 {budgets}，各攻击的预算见表B.2。",
     ).fill(
