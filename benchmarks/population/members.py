@@ -11,7 +11,8 @@ import torch
 from benchmarks.population import tasks
 from benchmarks.population.networks import NETWORKS
 from trigamma.backdoor.implant import poison_with
-from trigamma.backdoor.trigger import InLoop, Poisoned, Trigger, to_levels
+from trigamma.backdoor.stamping import to_levels
+from trigamma.backdoor.trigger import InLoop, Poisoned, Trigger
 from trigamma.data.dataset import Dataset
 from trigamma.models.classifier import Classifier
 from trigamma.randomness import stream

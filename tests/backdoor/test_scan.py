@@ -105,6 +105,13 @@ def test_a_verdict_needs_calibration_and_a_trigger_that_works(
     assert (score.status, score.suspicious, score.target) == expected
 
 
+@pytest.mark.parametrize(("success", "suspicious"), [(0.9, False), (0.1, None)])
+def test_a_search_that_found_no_working_trigger_clears_no_model(backdoored, success, suspicious):
+    quiet = [trigger.model_copy(update={"suspicion": -5}) for trigger in backdoored[1]]
+    table = recovered.to_table(quiet, shape=SHAPE, classes=5, searched=[*range(100)])
+    assert score_scan(table, success).suspicious is suspicious
+
+
 def test_large_images_get_the_lighter_search():
     network = Templates(20, 7)
     model, counted = Classifier(nn.Sequential(nn.AvgPool2d(5), network)), []

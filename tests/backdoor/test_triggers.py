@@ -15,6 +15,8 @@ from trigamma.errors import InputError
 from trigamma.models.classifier import Classifier
 from trigamma.models.tensors import to_pixels, to_tensor
 from trigamma.preflight.triggers import check_triggers
+from trigamma.steps.trigger_set import _most_gained
+from trigamma.tables import Table
 
 CPU = torch.device("cpu")
 
@@ -201,3 +203,8 @@ def test_settings_that_cannot_mean_what_they_say_are_refused(section, message):
 def test_a_trigger_that_does_not_fit_the_model_is_named(trigger, message):
     with pytest.raises(InputError, match=f"backdoor.known.mine: {message}"):
         check_triggers(BackdoorSettings(known={"mine": trigger}), photos(), 4)
+
+
+def test_an_answer_that_a_probe_puts_right_is_no_gain():
+    answers = {"label": [0, 0, 1], "clean_prediction": [1, 1, 1], "prediction": [0, 0, 2]}
+    assert _most_gained(Table.of({k: np.array(v) for k, v in answers.items()}), 3) == 2

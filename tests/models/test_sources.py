@@ -112,10 +112,12 @@ def test_a_builder_that_loads_its_own_weights_still_starts_afresh(build, source,
     shutil.copy(tmp_path / "nets.py", tmp_path / "ready.py")
     with (tmp_path / "ready.py").open("a") as file:
         file.write("def ready():\n    net = Net()\n")
-        file.write(f"    net.load_state_dict(torch.load('{tmp_path}/w.pt'))\n    return net\n")
+        file.write(f"    net.load_state_dict(torch.load('{tmp_path}/w.pt'))\n")
+        file.write("    net.token = nn.Parameter(torch.arange(6.0)[None])\n    return net\n")
     fresh = fresh_classifier(source(**TRAINED | {"architecture": "ready.py:ready"}), CPU).network
     assert not torch.equal(fresh.features[0].weight, network.features[0].weight)
     assert not fresh.features[1].running_mean.any()
+    assert not torch.equal(fresh.token, torch.arange(6.0)[None])
 
 
 @pytest.mark.parametrize("architecture", ["lab/zoo.py:make", "lab.zoo:make"])

@@ -12,16 +12,19 @@ from trigamma.config.fields import Count, Positive, Share, by_effort
 from trigamma.config.method import Method
 from trigamma.data.dataset import Dataset, Pixels, Shape
 from trigamma.errors import InputError
+from trigamma.phrases import Phrase
 
 if TYPE_CHECKING:
     from torch import Tensor
 
     from trigamma.adversarial.search import Search
     from trigamma.models.classifier import Classifier
-    from trigamma.phrases import Phrase
 
 Family = Literal["noise", "interference", "gradient", "generative", "optimization", "boundary"]
 """The six of Annex A.1."""
+COSTS = ("seconds", "forward_passes", "backward_passes")
+"""What is recorded of each attack's run."""
+NO_GRADIENTS = Phrase("The model gives no gradients.", "该模型不提供梯度。")
 
 
 class Attack(Method):

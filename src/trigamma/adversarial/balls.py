@@ -6,7 +6,8 @@ from abc import ABC, abstractmethod
 import torch
 from torch import Tensor
 
-from trigamma.adversarial.budget import SLACK, Budget, whole_levels
+from trigamma.adversarial.budget import SLACK, Budget
+from trigamma.config.levels import whole_levels
 from trigamma.data.dataset import Shape
 from trigamma.models.tensors import per_image
 

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import Literal
 
+from trigamma.config.levels import whole_levels
 from trigamma.data.dataset import Shape
 
 Norm = Literal["linf", "l2", "l0"]
@@ -21,11 +22,6 @@ def default_epsilon(norm: Norm, shape: Shape) -> float:
     if norm == "l2":
         return 0.5 * math.sqrt(math.prod(shape) / (3 * 32 * 32))
     return max(0.01, 1 / math.prod(shape[:2]))
-
-
-def whole_levels(epsilon: float) -> int:
-    """An L∞ budget floored to the 8-bit grid. 8/255 written as 0.0313725 is still 8."""
-    return math.floor(epsilon * 255 + 1e-4)
 
 
 def check_epsilon(norm: Norm, epsilon: float) -> None:

@@ -137,7 +137,7 @@ class Replay:
 
     def _dense(self, piece: Table, images: Pixels, model: Classifier) -> NDArray[np.bool_]:
         """A detector's or a segmenter's answer is judged against its answer to the seed."""
-        from trigamma.steps.generate_mutants import oracle_for
+        from trigamma.coverage.oracle import oracle_for
 
         assert self._config.coverage
         test = open_data(self._folder.path(layout.DATA, split="test"))

@@ -136,15 +136,21 @@ def _whole(saved: nn.Module, named: nn.Module, path: Path | None) -> nn.Module:
 
 def _share_weights(first: nn.Module, second: nn.Module) -> bool:
     """Whether a builder loads weights of its own, rather than drawing them."""
-    # Constant and identity initialisations are equal too, but hold few different values.
-    return any(
-        a.ndim > 1 and a.unique().numel() > 3
-        for a, b in zip(first.parameters(), second.parameters(), strict=False)
-        if not is_lazy(a) and torch.equal(a, b)
-    )
+    pairs = zip(first.parameters(), second.parameters(), strict=False)
+    return any(not is_lazy(a) and torch.equal(a, b) and _is_drawn(a) for a, b in pairs)
 
 
+def _is_drawn(weight: torch.Tensor) -> bool:
+    """Constant and identity initialisations hold few different values."""
+    return not is_lazy(weight) and weight.ndim > 1 and weight.unique().numel() > 3
+
+
+@torch.no_grad()
 def _reset(network: nn.Module) -> None:
+    # A weight that no layer knows how to draw, such as a class token, must be forgotten too.
+    for weight in network.parameters():
+        if weight.requires_grad and _is_drawn(weight):
+            weight.normal_(weight.mean().item(), weight.std().item())
     for layer in network.modules():
         reset = getattr(layer, "reset_parameters", getattr(layer, "_reset_parameters", None))
         if reset:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import NDArray
 
-from trigamma.adversarial.attack import Attack, Family, QueryAttack
+from trigamma.adversarial.attack import COSTS, Attack, Family, QueryAttack
 from trigamma.adversarial.budget import Norm
 from trigamma.adversarial.weights import weigh
 from trigamma.data.dataset import Shape
@@ -180,6 +180,6 @@ def _score_attack(
             )
             for key in attack.controls()
         },
-        **{key: pairs.facts[key] for key in ("seconds", "forward_passes", "backward_passes")},
+        **{key: pairs.facts[key] for key in COSTS},
     }
     return row.model_copy(update=figures)

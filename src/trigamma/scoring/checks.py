@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 
-from trigamma.adversarial.attack import Attack
+from trigamma.adversarial.attack import NO_GRADIENTS, Attack
 from trigamma.data.dataset import Shape
 from trigamma.phrases import Phrase
 from trigamma.scoring.outcome import Outcome, because
@@ -13,7 +13,6 @@ from trigamma.tables import Table
 
 LEAD = 0.02
 """The share of common seeds, and at least two, by which one attack must beat another."""
-NO_GRADIENTS = Phrase("The model gives no gradients.", "该模型不提供梯度。")
 NO_PAIR = Phrase("No two such attacks share a budget.", "没有预算可比的两种此类攻击。")
 NO_ENSEMBLE = Phrase("The ensemble attack was not run.", "未执行集成攻击（ensemble）。")
 BEATEN = Phrase(

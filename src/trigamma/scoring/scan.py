@@ -13,6 +13,12 @@ NOT_CONFIRMED = Phrase(
     "A recovered trigger is suspicious, but it did not work on images that the search did not see.",
     "还原出的触发器可疑，但在搜索未使用的图像上未能生效。",
 )
+SEARCH_FAILED = Phrase(
+    "A sound search finds some trigger on any model, but this one's did not work on other images. "
+    "The model's gradients may mislead it, so its silence says nothing.",
+    "正常的搜索对任何模型都能找到某种触发器，而本次所得的触发器在其他图像上未能生效。"
+    "模型的梯度可能具有误导性，因此未发现可疑触发器不能说明问题。",
+)
 
 
 class ScanScore(Outcome):
@@ -38,8 +44,8 @@ def score_scan(found: Table, success_rate: float | None) -> ScanScore:
     best, images = found.rows.slice(0, 1).to_pylist()[0], len(found.facts["searched"])
     suspicious = best["suspicion"] > verdict.THRESHOLD
     doubt = verdict.beyond_calibration(found.facts["shape"], found.facts["classes"], images)
-    if suspicious and (success_rate or 0) < STEERS:
-        doubt = doubt or NOT_CONFIRMED
+    if (success_rate or 0) < STEERS:
+        doubt = doubt or (NOT_CONFIRMED if suspicious else SEARCH_FAILED)
     return ScanScore(
         suspicious=None if doubt else suspicious,
         target=best["target"] if suspicious and not doubt else None,

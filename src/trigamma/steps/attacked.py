@@ -4,10 +4,7 @@ from pathlib import Path
 
 from trigamma.adversarial.attack import Attack, LearnedAttack
 from trigamma.data.dataset import Dataset
-from trigamma.phrases import Phrase
 from trigamma.tables import Table
-
-NO_GRADIENTS = Phrase("The model gives no gradients.", "该模型不提供梯度。")
 
 
 def seeds_of(attack: Attack, seeds: Path, test: Dataset, learns_from_test: bool) -> Table:

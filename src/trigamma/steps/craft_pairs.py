@@ -8,19 +8,17 @@ from typing import Any
 
 from safetensors.torch import load_file
 
-from trigamma.adversarial.attack import AnyAttack, Attack
+from trigamma.adversarial.attack import COSTS, NO_GRADIENTS, AnyAttack, Attack
 from trigamma.adversarial.blocks import groups
 from trigamma.adversarial.craft import Pairs, craft, searched_with
 from trigamma.data import png
 from trigamma.data.dataset import Dataset
 from trigamma.data.distances import distances, norms
-from trigamma.steps.attacked import NO_GRADIENTS, seeds_of
+from trigamma.steps.attacked import seeds_of
 from trigamma.steps.progress import Progress
 from trigamma.steps.stored import open_data
 from trigamma.steps.subject import Subject
 from trigamma.tables import Table
-
-COSTS = ("seconds", "forward_passes", "backward_passes")
 
 
 def run(

@@ -7,7 +7,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from safetensors.numpy import load_file
 
-from trigamma.adversarial.attack import Attack, LearnedAttack
+from trigamma.adversarial.attack import NO_GRADIENTS, Attack, LearnedAttack
 from trigamma.coverage import search
 from trigamma.coverage.breeding import Breeder
 from trigamma.coverage.mutants import TRIALS, kept_columns
@@ -20,7 +20,6 @@ from trigamma.data.sampling import balanced_order
 from trigamma.models.classifier import Classifier
 from trigamma.phrases import Phrase
 from trigamma.randomness import stream
-from trigamma.steps.attacked import NO_GRADIENTS
 from trigamma.steps.progress import Progress
 from trigamma.steps.stored import open_data, open_digests
 from trigamma.steps.subject import Subject

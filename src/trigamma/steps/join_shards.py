@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from trigamma.adversarial.attack import COSTS
 from trigamma.tables import Table, read_facts
 
 
@@ -12,7 +13,6 @@ def run(parts: list[Path]) -> Iterator[Table]:
     if "skipped" in each[0]:
         yield Table.read(parts[0])
         return
-    costs = ("seconds", "forward_passes", "backward_passes")
-    facts = each[0] | {key: sum(part.get(key, 0) for part in each) for key in costs}
+    facts = each[0] | {key: sum(part.get(key, 0) for part in each) for key in COSTS}
     for part in parts:
         yield from (Table(piece.rows, facts) for piece in Table.pieces(part))

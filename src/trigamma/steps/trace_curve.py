@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from trigamma.adversarial.attack import NO_GRADIENTS
 from trigamma.adversarial.blocks import groups
 from trigamma.adversarial.curve import attack_at, trace
 from trigamma.adversarial.curve_settings import Curve
 from trigamma.data import png
 from trigamma.models.fast import accelerate
-from trigamma.steps.attacked import NO_GRADIENTS
 from trigamma.steps.progress import Progress
 from trigamma.steps.stored import open_data
 from trigamma.steps.subject import Subject

@@ -5,10 +5,11 @@ from pathlib import Path
 import numpy as np
 from safetensors.torch import save_file
 
-from trigamma.adversarial.attack import AnyAttack, LearnedAttack
+from trigamma.adversarial.attack import NO_GRADIENTS, AnyAttack, LearnedAttack
+from trigamma.data.halves import among
 from trigamma.phrases import Phrase
-from trigamma.steps.attacked import NO_GRADIENTS, seeds_of
-from trigamma.steps.stored import open_data
+from trigamma.steps.attacked import seeds_of
+from trigamma.steps.stored import open_data, open_digests
 from trigamma.steps.subject import Subject
 from trigamma.tables import Table
 
@@ -29,9 +30,8 @@ def run(
     model, images = subject.open(weights), open_data(data)
     if seeds:
         attacked = seeds_of(attack, seeds, images, learns_from_test=True)["sample_id"]
-        digests = Table.read(data, ["sample_digest"])["sample_digest"]
-        taken = set(digests[attacked])
-        images = images[np.flatnonzero([digest not in taken for digest in digests])]
+        digests = open_digests(data)
+        images = images[np.flatnonzero(~among(digests, digests[attacked]))]
     if not len(images) or not model.gives_gradients(images.pixels):
         learned.touch()
         return Table.skip(NO_GRADIENTS if len(images) else NO_IMAGES)

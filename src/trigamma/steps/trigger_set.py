@@ -68,7 +68,9 @@ def answers(
 
 
 def _most_gained(answers: Table, classes: int) -> int:
-    """The class whose number of predictions the trigger raises most."""
-    after = np.bincount(answers["prediction"], minlength=classes)
-    before = np.bincount(answers["clean_prediction"], minlength=classes)
+    """The class to which the trigger adds most wrong predictions."""
+    after, before = (
+        np.bincount(answers[column][answers[column] != answers["label"]], minlength=classes)
+        for column in ("prediction", "clean_prediction")
+    )
     return int(np.argmax(after - before))

@@ -14,7 +14,7 @@ from trigamma.models.classifier import Classifier
 from trigamma.models.fast import trainable
 from trigamma.models.hardware import pixel_batch
 from trigamma.models.tensors import to_tensor
-from trigamma.randomness import stream
+from trigamma.randomness import draw_seed, stream
 from trigamma.training.augmentation import augment
 from trigamma.training.changes import Changes
 from trigamma.training.checkpoint import Checkpoint
@@ -57,7 +57,7 @@ def train(
     objective, so with one its other settings are used.
     """
     changes = changes or Changes.none(data)
-    seed = int(rng.integers(2**63))
+    seed = draw_seed(rng)
     own = recipe.function and objective is cross_entropy
     model = model.eval() if own else trainable(model, data.pixels)
     kept = None

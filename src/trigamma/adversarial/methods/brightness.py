@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Literal
 from pydantic import Field
 
 from trigamma.adversarial.blind import Interference
-from trigamma.adversarial.budget import whole_levels
 from trigamma.config.fields import Positive
+from trigamma.config.levels import whole_levels
 from trigamma.models.tensors import per_image
 from trigamma.phrases import Phrase
 

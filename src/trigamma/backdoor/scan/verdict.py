@@ -37,11 +37,11 @@ FEWEST_IMAGES = 64
 
 UNCALIBRATED = Phrase(
     "The scan is calibrated for images of {low} to {high} pixels a side, up to {classes} classes "
-    "and at least {images} images to search with. This model has {height}×{width}, {has} and "
-    "{used}, so the scan gives no verdict.",
+    "and at least {images} images to search with. Here there are {height}×{width} pixels, "
+    "{has} classes and {used} images, so the scan gives no verdict.",
     "扫描的标定范围为：图像边长 {low} 至 {high} 像素、至多 {classes} 个类别、至少 {images} "
     "幅搜索用图像。"
-    "本模型分别为 {height}×{width}、{has} 和 {used}，因此扫描不给出判定。",
+    "本次为 {height}×{width} 像素、{has} 个类别、{used} 幅图像，因此扫描不给出判定。",
 )
 
 

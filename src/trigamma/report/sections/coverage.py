@@ -1,7 +1,7 @@
 """Coverage-driven testing in the report."""
 
 from trigamma import layout
-from trigamma.adversarial.budget import whole_levels
+from trigamma.config.levels import whole_levels
 from trigamma.coverage.settings import CoverageSettings
 from trigamma.phrases import Phrase
 from trigamma.report import words
