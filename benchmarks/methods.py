@@ -95,9 +95,9 @@ class Bench:
         writing = best_of(lambda: png.to_column(images))[0]
         return finding + seconds, self.loading + seconds + writing, fooled
 
-    def fastest(self, method):
+    def fastest(self, method, classes):
         """The name of the peer that is quickest on few images, and the peer."""
-        known, seconds = (peers.PEERS | peers.RIVALS)[method], {}
+        known, seconds = peers.suited(method, classes), {}
         seeds = self.seeds[: share_of(method, self.subject.counts["few"])]
         for name, peer in known.items() if len(known) > 1 else ():
             # Foolbox's HopSkipJump gives up on a batch if it finds no start for one image.
@@ -141,15 +141,15 @@ def main():
     rows = []
     with tempfile.TemporaryDirectory() as scratch:
         bench_of = cache(lambda name: Bench(name, options.reference, Path(scratch)))
-        fastest = cache(lambda name, method: bench_of(name).fastest(method))
+        fastest = cache(lambda name, *race: bench_of(name).fastest(*race))
         for bench, size in ((bench_of(m), size) for m in options.models for size in options.sizes):
             count, first = bench.subject.counts[size], len(rows)
             seeds, jobs = bench.through_workflow(options.methods, count, options.threads)
             for method in options.methods:
                 if attack_of(method).obstacle(bench.model, seeds.shape):
                     continue
-                has_peer = method in peers.PEERS | peers.RIVALS
-                rival = fastest(bench.subject.raced_on, method) if has_peer else None
+                race = method, bench.plain.classes
+                rival = fastest(bench.subject.raced_on, *race) if peers.suited(*race) else None
                 part = seeds[: share_of(method, count)]
                 rows.append(compare(bench, method, part, jobs[method], rival) | {"Size": size})
             harness.show(rows[first:])

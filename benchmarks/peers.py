@@ -154,6 +154,13 @@ RIVALS = {"ensemble": {"AutoAttack": autoattack}}
 """Another method for the same purpose, so no part of a mean over like methods."""
 
 
+def suited(method, classes):
+    """A method's peers. One DeepFool measures every class, which is hopeless among a thousand."""
+    known = (PEERS | RIVALS).get(method, {})
+    slow = "torchattacks" if method == "deepfool" and classes > 10 else None
+    return {name: peer for name, peer in known.items() if name != slow}
+
+
 def run(peer, attack, model, seeds, batch):
     """A peer's images of the seeds, as they would be saved."""
     (x, y), epsilon = harness.as_floats(seeds), attack.budget(seeds.shape).epsilon
