@@ -2,6 +2,7 @@
 
 
 include: "rules/common.smk"
+include: "rules/priority.smk"
 include: "rules/step.smk"
 include: "rules/prepare.smk"
 include: "rules/adversarial.smk"

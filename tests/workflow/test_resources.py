@@ -45,6 +45,15 @@ def test_only_jobs_that_use_the_model_ask_for_a_gpu(workspace):
     }
 
 
+def test_the_longest_chain_of_jobs_starts_first(workspace):
+    attacks = {"attacks": {m: {"method": m} for m in ("fgsm", "square", "advgan")}, "curve": False}
+    planned = workspace.configure(adversarial=attacks).snakemake("--dry-run").stdout
+    found = re.findall(r"output: \S+/out/(\S+)\.parquet(?:.+\n|\n)+? +priority: (\d+)", planned)
+    rank = {table.removeprefix("adversarial/"): int(priority) for table, priority in found}
+    assert rank["generators/advgan"] > rank["square"] > rank["fgsm"]
+    assert rank["model/seeds"] == rank["square"]
+
+
 def test_processes_take_different_gpus_and_wait_for_a_free_one(tmp_path, monkeypatch):
     monkeypatch.setenv("TMPDIR", str(tmp_path))
     code = "from trigamma.models.gpus import first_free; print(first_free('ab')); input()"

@@ -34,7 +34,7 @@ use rule step as harden_model with:
     log:
         log_of(layout.HARDENED_LOG),
     # A remedy that cannot work should say so before the other tests have run.
-    priority: 1
+    priority: 10**15
 
 
 use rule step as screen_inputs with:

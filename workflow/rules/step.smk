@@ -2,6 +2,7 @@ rule step:
     """What the rules share. Each runs the module of trigamma.steps that its job names."""
     log:
         log_of("step"),
+    priority: longest_first
     conda:
         ENVIRONMENT
     threads: plan.config.threads

@@ -13,6 +13,8 @@ SCORE_COPIES = 8
 SLOWDOWN = 3
 """For a node that is slower or busier than the preflight's."""
 LEAST_MINUTES = 10
+USUAL_SIZES = Sizes({"test": 2000, "train": 10_000, "incremental": 2000}, (32, 32, 3), 10, 0, 0, 0)
+"""Jobs are put in order by these until the preflight has measured the real ones."""
 
 
 def memory_mb(job: Job, base: int, sizes: Sizes | None, weight_bytes: int) -> int:
