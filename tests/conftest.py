@@ -24,6 +24,13 @@ os.environ["XDG_STATE_HOME"] = STATE.name
 torch.set_num_threads(1)
 
 
+def pytest_collection_modifyitems(items):
+    """The files that run the workflow go first, so that the workers finish together."""
+    makers = {"new_workspace", "new_reader"}
+    slow = {item.path for item in items if makers.intersection(item.fixturenames)}
+    items.sort(key=lambda item: item.path not in slow)
+
+
 @pytest.fixture(scope="session")
 def delivery(tmp_path_factory):
     return deliver(tmp_path_factory.mktemp("delivery"))

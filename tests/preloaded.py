@@ -17,7 +17,7 @@ MODULES = [
     "pyarrow.dataset",
     "pyarrow.pandas_compat",
     "pytest",
-    "scipy.special",
+    "sklearn.metrics",
     "snakemake.cli",
     "tests.forking",
     "trigamma.audit.verify",

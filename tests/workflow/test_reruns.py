@@ -147,7 +147,7 @@ CASES = {
     ),
     "a weight": (weights(0.7, 0.3), ATTACKS),
     "a description": (setting("data.description", "Stripes"), SCORES),
-    "F": (setting("poisoning.metric", "f1"), SCORES),
+    "F": (setting("poisoning.metric", "auc"), SCORES),
     "report settings": (setting("report.languages", ["zh"]), REPORT),
     "nothing": (both(), set()),
     "touch on a large file": (lambda user: (user.folder / "train.npz").touch(), set()),

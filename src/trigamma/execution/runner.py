@@ -67,12 +67,13 @@ def _run(job: dict[str, Any]) -> None:
 
     def record() -> dict[str, Any]:
         return {
+            # First, so that making the record does not count as the step's work.
+            "cpu_seconds": round(_cpu_seconds() - before_step, 3),
             "stamp": job["stamp"],
             "files": files | _digests(outputs, root),
             "imports": _unstamped_imports(job["stamped_code"], root),
             "machine": describe_machine(),
             "seconds": time.perf_counter() - began,
-            "cpu_seconds": round(_cpu_seconds() - before_step, 3),
             "finished": datetime.now(UTC).isoformat(timespec="seconds"),
         }
 
