@@ -15,15 +15,15 @@ from trigamma import layout
 
 
 def busy():
-    """The whole machine's processor seconds, since jobs are no children of the command."""
+    """The whole machine's processor seconds, so that no process can be overlooked."""
     times = psutil.cpu_times()
     return times.user + times.nice + times.system
 
 
 def steps(output):
-    """A row for each kind of table that was written."""
+    """A row for each kind of job. The enlarged test set is a second output of one."""
     for pattern in [value for name, value in vars(layout).items() if name.isupper()]:
-        tables = output.glob(re.sub(r"{\w+}", "*", pattern))
+        tables = () if pattern == layout.ENLARGED else output.glob(re.sub(r"{\w+}", "*", pattern))
         if seconds := [workflow.processor_seconds(t) for t in tables if t.suffix == ".parquet"]:
             yield {"Table": pattern, "Jobs": len(seconds), "Seconds": sum(seconds)}
 
@@ -36,7 +36,6 @@ def main():
         command = workflow.command(folder, example.config(), "--cores", cores)
         before, wall = busy(), workflow.wall_time(command, folder)
         total, rows = busy() - before, list(steps(folder / "out"))
-        assert sum(row["Jobs"] for row in rows) == len(list(folder.rglob("*.parquet")))
         again = workflow.wall_time(command, folder)
     harness.show(sorted(rows, key=lambda row: -row["Seconds"]))
     rest = total - sum(row["Seconds"] for row in rows)
