@@ -3,6 +3,7 @@
 Both sides have trigamma's default budget and most steps. An image counts as fooled only if, once
 saved, it is misclassified and within the budget. Both do the same work around the attack: a call
 finds the correct images and judges the results; a job loads the model, judges and writes PNGs.
+Neither side's process start-up is counted here: `rules` and `whole` measure that.
 """
 
 import tempfile
@@ -24,13 +25,13 @@ from trigamma.data import png
 from trigamma.models.load import load_classifier
 from trigamma.tables import Table
 
-REPEATED_BELOW = 0.5
-"""Seconds. A shorter run is made three times, and the best counts."""
+REPEATED_BELOW = 1.5
+"""Seconds. A shorter run only warms up, and the better of two more counts."""
 
 
 def best_of(work):
     seconds, result = harness.timed(work)
-    return harness.timed(work, 3) if seconds < REPEATED_BELOW else (seconds, result)
+    return harness.timed(work, 2) if seconds < REPEATED_BELOW else (seconds, result)
 
 
 def attack_of(method):
@@ -41,6 +42,16 @@ def share_of(method, count):
     """Attacks that make thousands of passes an image, on either side, get a quarter of them."""
     hungry = isinstance(attack_of(method), QueryAttack) or method in peers.RIVALS
     return -(-count // 4) if hungry else count
+
+
+def job_of(output, method):
+    """Its seconds, with any training of a generator, and the images that it fooled."""
+    pairs, log = (output / p.format(name=method) for p in (layout.PAIRS, layout.GENERATOR_LOG))
+    seconds = sum(workflow.processor_seconds(table) for table in (pairs, log) if table.exists())
+    return {
+        "Job, s": seconds,
+        "Job fooled": int((~Table.read(pairs, ["resisted"])["resisted"]).sum()),
+    }
 
 
 class Bench:
@@ -56,8 +67,14 @@ class Bench:
     def _load(self):
         return load_classifier(ModelSource.model_validate(self.section), torch.device("cpu"))
 
+    def runs(self, method, size):
+        """A generator's training costs the same for any number of seeds, so it is timed once."""
+        attack = attack_of(method)
+        again = isinstance(attack, LearnedAttack) and size == "few"
+        return not (again or attack.obstacle(self.model, self.seeds.shape))
+
     def through_workflow(self, methods, count, threads):
-        """The seeds in the order of the run, and each method's seconds."""
+        """The seeds in the order of the run, and each method's seconds and images fooled."""
         folder = Path(tempfile.mkdtemp(dir=self.scratch))
         np.savez(folder / "test.npz", x=self.seeds.pixels[:count], y=self.seeds.labels[:count])
         attacks = {m: {"method": m, "samples": share_of(m, count)} for m in methods}
@@ -65,15 +82,8 @@ class Bench:
         config["adversarial"] = {"samples": "all", "curve": False, "attacks": attacks}
         config |= workflow.ATTACKS_ONLY
         workflow.wall_time(workflow.command(folder, config, "--cores", str(threads)), folder)
-        seconds = {
-            method: sum(
-                workflow.processor_seconds(table)
-                for pattern in (layout.GENERATOR_LOG, layout.PAIRS)
-                for table in (folder / "out").glob(pattern.format(name=method))
-            )
-            for method in methods
-        }
-        return self.seeds[Table.read(folder / "out" / layout.SEEDS)["sample_id"]], seconds
+        jobs = {method: job_of(folder / "out", method) for method in methods}
+        return self.seeds[Table.read(folder / "out" / layout.SEEDS)["sample_id"]], jobs
 
     def through_api(self, method, seeds):
         """Seconds, and images fooled."""
@@ -108,13 +118,13 @@ class Bench:
 
 
 def compare(bench, method, seeds, job, rival):
-    row = {"Model": bench.name, "Method": method, "Images": len(seeds), "Job, s": job}
+    row = {"Model": bench.name, "Method": method, "Images": len(seeds), **job}
     if not isinstance(attack_of(method), LearnedAttack):
-        row["Call, s"], row["Fooled"] = bench.through_api(method, seeds)
+        row["Call, s"], row["Call fooled"] = bench.through_api(method, seeds)
     if rival:
         call, whole, fooled = bench.through_peer(rival[1], method, seeds)
         row |= {"Peer": rival[0], "Its call, s": call, "It fooled": fooled}
-        row |= {"API ×": call / row["Call, s"], "Workflow ×": whole / job}
+        row |= {"API ×": call / row["Call, s"], "Workflow ×": whole / job["Job, s"]}
     return row
 
 
@@ -128,6 +138,8 @@ def summarise(rows):
             f"\n{interface}: geometric mean {harness.geometric_mean(alike):.2f}, and below 1 in "
             f"{(alike < 1).sum()} of {len(alike)} cases, at worst {alike.min():.2f}\n"
         )
+    fooled = ["Call fooled", "Job fooled", "It fooled"]
+    print(table.groupby("Method", sort=False)[["Images", *fooled]].sum().to_markdown())
 
 
 def main():
@@ -144,10 +156,9 @@ def main():
         fastest = cache(lambda name, *race: bench_of(name).fastest(*race))
         for bench, size in ((bench_of(m), size) for m in options.models for size in options.sizes):
             count, first = bench.subject.counts[size], len(rows)
-            seeds, jobs = bench.through_workflow(options.methods, count, options.threads)
-            for method in options.methods:
-                if attack_of(method).obstacle(bench.model, seeds.shape):
-                    continue
+            methods = [method for method in options.methods if bench.runs(method, size)]
+            seeds, jobs = bench.through_workflow(methods, count, options.threads)
+            for method in methods:
                 race = method, bench.plain.classes
                 rival = fastest(bench.subject.raced_on, *race) if peers.suited(*race) else None
                 part = seeds[: share_of(method, count)]

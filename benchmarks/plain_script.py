@@ -3,9 +3,11 @@
 Its arguments are the names of attacks in the default suite.
 """
 
+import os
 import sys
 
 import numpy as np
+import torch
 from art.attacks.poisoning.perturbations import add_pattern_bd
 
 from benchmarks import example, harness, peers
@@ -19,6 +21,7 @@ SEEDS, RATES, BATCH = 200, [0.05, 0.1, 0.2], 128
 
 
 def main():
+    torch.set_num_threads(len(os.sched_getaffinity(0)))
     train, test, rng = example.split("train"), example.split("test"), np.random.default_rng(0)
 
     def trained(pixels, labels):

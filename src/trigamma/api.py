@@ -69,8 +69,8 @@ def attack(
         raise InputError(f"there are {len(data.pixels)} images but {len(data)} labels")
     device = next(model.parameters(), torch.empty(0)).device
     means, stds = (np.atleast_1d(values).tolist() for values in (mean, std))
-    network = _for_evaluation(model, device)
-    judge = Classifier(network, means, stds, data.labels.ndim == 2).to(device).eval()
+    judge = Classifier(_copied(model).float(), means, stds, data.labels.ndim == 2)
+    judge = judge.to(device).eval().requires_grad_(False)
     scores = steady_scores(judge, data)
     if not chosen.can_run(judge, data.pixels):
         raise InputError(f"{method} needs gradients, which the model does not give; try square")
@@ -90,13 +90,11 @@ def attack(
     return Result(pixels, predictions, correct, robust, pairs.budget, *costs)
 
 
-def _for_evaluation(model: torch.nn.Module, device: torch.device) -> torch.nn.Module:
-    """The model, or a copy where its mode, precision or device has to change."""
-    tensors = [t for t in (*model.parameters(), *model.buffers()) if t.is_floating_point()]
-    ready = all((t.dtype, t.device) == (torch.float32, device) for t in tensors)
-    if ready and not any(module.training for module in model.modules()):
-        return model
-    return copy.deepcopy(model).float()
+def _copied(model: torch.nn.Module) -> torch.nn.Module:
+    """Pruning and weight norm keep computed weights, which `deepcopy` refuses unless detached."""
+    kept = (value for module in model.modules() for value in vars(module).values())
+    computed = {id(t): t.detach() for t in kept if isinstance(t, torch.Tensor) and not t.is_leaf}
+    return copy.deepcopy(model, computed)
 
 
 def _choose(given: dict[str, Any], effort: Effort) -> Attack:

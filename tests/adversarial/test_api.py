@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import torch
 from torch import nn
+from torch.nn.utils import prune
 
 import trigamma
 from tests.adversarial.toys import attack_of, labelled, pictures, small_cnn
@@ -48,6 +49,17 @@ def test_the_callers_model_is_left_as_it_is(method, training):
     assert list(network.modules()) == layers
     assert all(layer.training == training for layer in layers)
     assert all(p.requires_grad and p.grad is None for p in network.parameters())
+
+
+def test_a_pruned_model_with_an_observer_is_attacked_and_left_as_it_is():
+    pixels, observer = pictures(6, SHAPE), nn.Identity()
+    observer.register_buffer("calls", torch.zeros(()))
+    observer.register_forward_pre_hook(lambda self, inputs: (self.calls.add_(1), inputs)[1])
+    layer = prune.l1_unstructured(nn.Linear(192, 3), "weight", 0.5)
+    network = nn.Sequential(observer, nn.Flatten(), layer).eval()
+    labels = layer(torch.tensor(pixels).permute(0, 3, 1, 2).flatten(1) / 255).argmax(1)
+    assert trigamma.attack(network, pixels, labels, "pgd", epsilon=0.3).resistance == 0
+    assert observer.calls == 0
 
 
 def test_misclassified_images_are_left_alone():

@@ -79,6 +79,33 @@ def test_a_faster_copy_can_be_trained_without_touching_the_original(build, pixel
     assert all(parameter.grad is None for parameter in model.parameters())
 
 
+class Grouped(nn.Conv2d):
+    def forward(self, x):
+        return super().forward(x).view(2 * len(x), -1, 6, 6).mean((2, 3)).view(len(x), -1)
+
+
+class Masked(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.stem, self.wide = nn.Conv2d(3, 128, 1), nn.Conv2d(128, 128, 3, padding=1)
+
+    def forward(self, x):
+        return self.wide._conv_forward(self.stem(x), self.wide.weight.relu(), None).mean((2, 3))
+
+
+@pytest.mark.parametrize("make", [lambda: Grouped(3, 4, 3), Masked])
+def test_what_holds_for_one_image_holds_for_a_batch(make, pixels):
+    model = Classifier(make()).eval()
+    fast = accelerate(model, pixels)
+    assert "channels_last" in fast.changes
+    torch.testing.assert_close(fast.model.score(pixels), model.score(pixels), rtol=1e-4, atol=1e-4)
+
+
+def test_a_trainable_copy_keeps_the_order_of_the_layers(build, pixels):
+    model = Classifier(build())
+    assert [*map(type, trainable(model, pixels).modules())] == [*map(type, model.modules())]
+
+
 def assert_is_the_convolution(kind, layer, *shape):
     """Against torch's own in double precision, with an activation in place behind it."""
     x = torch.randn(shape[0], layer.in_channels, *shape[1:], requires_grad=True)

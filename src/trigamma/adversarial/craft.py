@@ -22,7 +22,7 @@ from trigamma.models.tensors import to_pixels
 from trigamma.randomness import stream
 
 FEW_PASSES = 128
-"""What making a faster copy costs at most, in the passes that it takes to win that back."""
+"""Below this many passes, a faster copy costs more than it saves."""
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """Training a model against triggers for one class, while they adapt to it."""
 
-import copy
 from dataclasses import replace
 
 import numpy as np
@@ -52,7 +51,7 @@ class _Lesson:
     """Half of a batch gets a trigger, and all of it should be answered as the clean images were."""
 
     def __init__(self, model: Classifier, examples: Pixels, first: Recovered) -> None:
-        self._teacher, self._target = accelerate(copy.deepcopy(model), examples).model, first.target
+        self._teacher, self._target = accelerate(model, examples).model, first.target
         self._region: Tensor | None = None
         self._paintings: Tensor | None = None
         self._step = 0

@@ -65,7 +65,7 @@ def accelerate(
 
 def trainable(model: Classifier, examples: Pixels) -> Classifier:
     """A frozen copy, with only those changes under which its weights could learn again."""
-    return _changed(model, examples[:2], (channels_last, pool_first)).model
+    return _changed(model, examples[:2], [channels_last]).model
 
 
 def activation_bytes(model: Classifier, examples: Pixels) -> int:

@@ -32,10 +32,13 @@ def channels_last(model: Classifier, levels: Tensor) -> bool:
     for module in model.modules():
         if isinstance(module, nn.MaxPool2d):
             module.register_forward_hook(_keep_layout_of_gradient)
+    # A view that merges the batch with the channels fails only from two images on.
+    pair = levels[[0, 0]]
     try:
-        model(levels)
+        model(pair)
     except RuntimeError:
         model.views_may_copy = True
+        model(pair)
     return True
 
 

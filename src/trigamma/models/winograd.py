@@ -41,13 +41,15 @@ class Winograd:
         return wide and geometry == ((3, 3), (1, 1), (1, 1))
 
     def __init__(self, layer: nn.Conv2d) -> None:
+        self.weight = layer.weight
         taps = layer.weight.detach().permute(2, 3, 1, 0)
         self.kernel = (_KERNEL @ taps.reshape(9, -1)).view(-1, *taps.shape[2:])
 
     def __call__(self, x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
         down, across = _tiles(x)
         tiles = down * across
-        if len(x) * tiles < FEWEST_TILES or x.shape[2:].numel() < tiles * TILE**2 / 2:
+        few = len(x) * tiles < FEWEST_TILES or x.shape[2:].numel() < tiles * TILE**2 / 2
+        if few or weight is not self.weight:
             return F.conv2d(x, weight, bias, padding=1)
         return _Product.apply(x, self.kernel, bias)
 
