@@ -174,6 +174,7 @@ def test_a_detector_is_its_own_oracle_on_a_folder_without_labels(workspace):
         **dict.fromkeys(("adversarial", "poisoning", "backdoor")),
     )
     assert summary["adversarial"] is summary["model"]["clean_accuracy"] is None
+    assert "0 jobs to run" in workspace.trigamma("check", workspace.config).stdout
     assert "defined for classifiers" in (workspace.output / "report/report.en.html").read_text()
     rows, images = workspace.table(layout.MUTANTS), images_of(workspace, layout.MUTANTS)
     before, after = (

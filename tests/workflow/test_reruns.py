@@ -168,8 +168,11 @@ COMPARED = {
     case
     for case, following in itertools.pairwise([*CASES, None])
     if not following or CASES[following][1] - CASES[case][1]
-}
-"""A table that a change spared must equal a run from nothing before any case makes it again."""
+} | {"the architecture", "an image edited"}
+"""A table that a change spared must equal a run from nothing before any case makes it again.
+
+The two named cases show that a table which is made again holds nothing stale.
+"""
 
 
 @pytest.fixture(scope="module")

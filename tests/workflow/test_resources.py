@@ -54,6 +54,13 @@ def test_the_longest_chain_of_jobs_starts_first(workspace):
     assert rank["model/seeds"] == rank["square"]
 
 
+def test_training_data_can_be_added_after_a_check(workspace):
+    workspace.configure(data={"test": "test.npz"}, training=None, poisoning=True)
+    workspace.trigamma("check", workspace.config)
+    workspace.configure(poisoning=True)
+    assert "train_copy" in workspace.trigamma("check", workspace.config).stdout
+
+
 def test_processes_take_different_gpus_and_wait_for_a_free_one(tmp_path, monkeypatch):
     monkeypatch.setenv("TMPDIR", str(tmp_path))
     code = "from trigamma.models.gpus import first_free; print(first_free('ab')); input()"

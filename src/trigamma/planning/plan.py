@@ -13,6 +13,7 @@ from trigamma.hardening.measure import Remedy
 from trigamma.planning import adversarial, backdoor, coverage, hardening, poisoning, prepare, stamps
 from trigamma.planning.config import Config
 from trigamma.planning.jobs import Job, Sizes
+from trigamma.planning.resources import USUAL_SIZES
 
 STAGES = (prepare, adversarial, poisoning, backdoor, coverage, hardening)
 CHECKS = (layout.PREFLIGHT, layout.ACCURACY)
@@ -26,7 +27,9 @@ CHECKED_BY = {
 @cache
 def _sizes(preflight: Path, _written: int) -> Sizes:
     """Every job's requests ask for them, and the record grows with the number of attacks."""
-    return Sizes(**tables.read_facts(preflight)["sizes"])
+    sizes = Sizes(**tables.read_facts(preflight)["sizes"])
+    # The config may have gained a split since, and the preflight is then yet to run again.
+    return sizes._replace(images=USUAL_SIZES.images | sizes.images)
 
 
 class Plan:
