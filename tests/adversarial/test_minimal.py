@@ -9,6 +9,7 @@ from tests.adversarial.toys import attack_of, labelled, pictures, small_cnn
 from trigamma.adversarial.craft import craft
 from trigamma.data.distances import norms
 from trigamma.models.classifier import Classifier
+from trigamma.models.fast import Accelerated
 
 SHAPE = (6, 8, 3)
 GRADIENT_ATTACKS = ["deepfool", "ddn", "carlini_wagner"]
@@ -91,15 +92,18 @@ class Decisions(nn.Module):
 
     def forward(self, pixels):
         levels = 255 * pixels
-        # The fast path first checks itself on two dithered images.
-        assert len(pixels) == 2 or (levels - levels.round()).abs().max() < 1e-3
+        assert (levels - levels.round()).abs().max() < 1e-3
         return nn.functional.one_hot(self.model(levels.round()).argmax(1), 6).float()
 
 
 def test_hop_skip_jump_uses_nothing_but_decisions_on_8_bit_images():
     model, seeds, exact = linear(6, "l2", count=12)
     attack = attack_of("hop_skip_jump", epsilon=2 * float(np.median(exact)))
-    scored, decided = (craft(m, seeds, attack) for m in (model, Classifier(Decisions(model))))
+    # A faster copy would first be checked on a dithered image.
+    scored, decided = (
+        craft(m, seeds, attack, fast=Accelerated(m, 64, []))
+        for m in (model, Classifier(Decisions(model)))
+    )
     assert 0 < decided.resisted.sum() < len(seeds)
     assert decided.resisted.tolist() == scored.resisted.tolist()
 

@@ -25,7 +25,11 @@ here = pathlib.Path(__file__).parent
 
 
 def pause(*_):
-    if (here / "pause").exists() and (here / "pause").read_text() in os.readlink("/proc/self/fd/1"):
+    try:
+        named = (here / "pause").read_text()
+    except FileNotFoundError:
+        return
+    if named in os.readlink("/proc/self/fd/1"):
         (here / "pid").write_text(str(os.getpid()))
         (here / "pause").unlink()
         time.sleep(600)
