@@ -5,6 +5,7 @@ That share is all that is spent outside the steps: Snakemake, planning, imports 
 
 import os
 import re
+import shutil
 import tempfile
 from pathlib import Path
 
@@ -29,7 +30,9 @@ def steps(output):
 
 
 def main():
-    options = harness.options(__doc__).parse_args()
+    parser = harness.options(__doc__)
+    parser.add_argument("--keep", type=Path, help="where to move the results afterwards")
+    options = parser.parse_args()
     harness.begin(options.threads)
     with tempfile.TemporaryDirectory() as scratch:
         folder, cores = Path(scratch), str(len(os.sched_getaffinity(0)))
@@ -37,6 +40,8 @@ def main():
         before, wall = busy(), workflow.wall_time(command, folder)
         total, rows = busy() - before, list(steps(folder / "out"))
         again = workflow.wall_time(command, folder)
+        if options.keep:
+            shutil.move(folder / "out", options.keep)
     harness.show(sorted(rows, key=lambda row: -row["Seconds"]))
     rest = total - sum(row["Seconds"] for row in rows)
     print(f"{wall:.0f} s on {cores} cores, and {again:.1f} s to find that nothing has changed.")
