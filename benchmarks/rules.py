@@ -13,6 +13,7 @@ import psutil
 
 from benchmarks import example, harness, workflow
 from trigamma import layout
+from trigamma.tables import read_record
 
 
 def busy():
@@ -22,10 +23,11 @@ def busy():
 
 
 def steps(output):
-    """A row for each kind of job. The enlarged test set is a second output of one."""
+    """A row for each kind of job. Of a job's several tables, only one has its record."""
     for pattern in [value for name, value in vars(layout).items() if name.isupper()]:
-        tables = () if pattern == layout.ENLARGED else output.glob(re.sub(r"{\w+}", "*", pattern))
-        if seconds := [workflow.processor_seconds(t) for t in tables if t.suffix == ".parquet"]:
+        files = () if pattern == layout.ENLARGED else output.glob(re.sub(r"{\w+}", "*", pattern))
+        records = [read_record(file) for file in files if file.suffix == ".parquet"]
+        if seconds := [record["cpu_seconds"] for record in records if "cpu_seconds" in record]:
             yield {"Table": pattern, "Jobs": len(seconds), "Seconds": sum(seconds)}
 
 
