@@ -6,7 +6,7 @@ import sys
 from benchmarks import harness
 
 RUNS = (
-    *("methods", "whole", "whole --ensemble", "rules", "step", "ensemble", "pgd"),
+    *("methods", "whole", "rules", "step", "ensemble", "pgd"),
     *("minimal --images 64", "lrp --images 128", "training", "poisons", "coverage"),
     *("scan_calibration", "scan_accuracy", "scan_speed --models 14 15 40 41 27"),
     *("scale --photos 48", "reading --threads 2 --repeats 1"),

@@ -34,7 +34,7 @@ def main():
     for name in sys.argv[1:]:
         attack = Attack.named(DEFAULT_SUITE[name]["method"])(**DEFAULT_SUITE[name])
         seeds = test[np.flatnonzero(right)[: attack.most_seeds(test.shape) or SEEDS]]
-        peer = next(iter((peers.PEERS | peers.RIVALS)[attack.method].values()))
+        peer = next(iter(peers.PEERS[attack.method].values()))
         images = peers.run(peer, attack, harness.Plain(model), seeds, BATCH)
         print(name, peers.fooled(attack, model, seeds, images) / len(seeds))
 

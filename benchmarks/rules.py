@@ -25,7 +25,7 @@ def busy():
 def steps(output):
     """A row for each kind of job. Of a job's several tables, only one has its record."""
     for pattern in [value for name, value in vars(layout).items() if name.isupper()]:
-        files = () if pattern == layout.ENLARGED else output.glob(re.sub(r"{\w+}", "*", pattern))
+        files = output.glob(re.sub(r"{\w+}", "*", pattern))
         records = [read_record(file) for file in files if file.suffix == ".parquet"]
         if seconds := [record["cpu_seconds"] for record in records if "cpu_seconds" in record]:
             yield {"Table": pattern, "Jobs": len(seconds), "Seconds": sum(seconds)}

@@ -26,12 +26,8 @@ def sections(attacks):
 
 
 def main():
-    parser = harness.options(__doc__)
-    parser.add_argument("--ensemble", action="store_true", help="add it, and AutoAttack")
-    options = parser.parse_args()
-    harness.begin(options.threads)
-    known = peers.PEERS | (peers.RIVALS if options.ensemble else {})
-    attacks = {name: given for name, given in DEFAULT_SUITE.items() if given["method"] in known}
+    harness.begin(harness.options(__doc__).parse_args().threads)
+    attacks = {name: each for name, each in DEFAULT_SUITE.items() if each["method"] in peers.PEERS}
     config = {key: example.config()[key] for key in ("model", "data", "training")}
     with tempfile.TemporaryDirectory() as scratch:
         cores = str(len(os.sched_getaffinity(0)))
