@@ -18,6 +18,7 @@ from trigamma.models.classifier import Classifier
 from trigamma.steps.environment import describe_machine
 
 T = TypeVar("T")
+CORES = len(os.sched_getaffinity(0))
 
 
 def options(description: str) -> argparse.ArgumentParser:

@@ -3,7 +3,6 @@
 Its arguments are the names of attacks in the default suite.
 """
 
-import os
 import sys
 
 import numpy as np
@@ -21,7 +20,7 @@ SEEDS, RATES, BATCH = 200, [0.05, 0.1, 0.2], 128
 
 
 def main():
-    torch.set_num_threads(len(os.sched_getaffinity(0)))
+    torch.set_num_threads(harness.CORES)
     train, test, rng = example.split("train"), example.split("test"), np.random.default_rng(0)
 
     def trained(pixels, labels):

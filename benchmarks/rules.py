@@ -3,7 +3,6 @@
 That share is all that is spent outside the steps: Snakemake, planning, imports and forks.
 """
 
-import os
 import re
 import shutil
 import tempfile
@@ -37,7 +36,7 @@ def main():
     options = parser.parse_args()
     harness.begin(options.threads)
     with tempfile.TemporaryDirectory() as scratch:
-        folder, cores = Path(scratch), str(len(os.sched_getaffinity(0)))
+        folder, cores = Path(scratch), str(harness.CORES)
         command = workflow.command(folder, example.config(), "--cores", cores)
         before, wall = busy(), workflow.wall_time(command, folder)
         total, rows = busy() - before, list(steps(folder / "out"))

@@ -4,7 +4,6 @@ Both are whole processes with every core, start-up included. They run the exampl
 triggers that those libraries have, and its label flips by retraining, with the same controls.
 """
 
-import os
 import sys
 import tempfile
 from pathlib import Path
@@ -30,7 +29,7 @@ def main():
     attacks = {name: each for name, each in DEFAULT_SUITE.items() if each["method"] in peers.PEERS}
     config = {key: example.config()[key] for key in ("model", "data", "training")}
     with tempfile.TemporaryDirectory() as scratch:
-        cores = str(len(os.sched_getaffinity(0)))
+        cores = str(harness.CORES)
         command = workflow.command(Path(scratch), config | sections(attacks), "--cores", cores)
         ours = workflow.wall_time(command, Path(scratch))
     script = [sys.executable, "-m", "benchmarks.plain_script", *attacks]

@@ -51,6 +51,10 @@ def job(wildcards, input, output):
     return json.dumps(plan.describe(str(output.table)) | files)
 
 
+def table_of(rulename, wildcards):
+    return str(workflow.get_rule(rulename).output.table.apply_wildcards(wildcards))
+
+
 def log_of(pattern):
     return at(f"logs/{pattern.removesuffix('.parquet')}.log")
 
@@ -120,7 +124,7 @@ def requests(mem_mb=4000, minutes=240):
     size = weights.stat().st_size if weights else 0
 
     def planned(rulename, wildcards):
-        return plan.jobs[str(workflow.get_rule(rulename).output.table.apply_wildcards(wildcards))]
+        return plan.jobs[table_of(rulename, wildcards)]
 
     def memory(wildcards, attempt, rulename):
         return attempt * needs.memory_mb(planned(rulename, wildcards), mem_mb, plan.sizes(), size)

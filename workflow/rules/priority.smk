@@ -19,5 +19,4 @@ def passes_ahead():
 
 def longest_first(wildcards, rulename):
     """A long job that starts last leaves every other core idle."""
-    table = workflow.get_rule(rulename).output.table.apply_wildcards(wildcards)
-    return round(passes_ahead().get(table, 0))
+    return round(passes_ahead().get(table_of(rulename, wildcards), 0))

@@ -10,7 +10,11 @@ from trigamma.models.hardware import pixel_batch
 
 
 def measure_sizes(
-    model: Classifier, timed: Dataset, splits: Mapping[str, Sized], classes: int
+    model: Classifier,
+    timed: Dataset,
+    splits: Mapping[str, Sized],
+    classes: int,
+    activation_bytes: int,
 ) -> dict[str, Any]:
     """`seconds_per_pass` is for one image, in a batch of `timed` that the model has seen once."""
     batch = timed[: pixel_batch(timed.shape, model.device)]
@@ -23,5 +27,6 @@ def measure_sizes(
         "shape": timed.shape,
         "classes": classes,
         "parameters": sum(p.numel() for p in model.parameters()),
+        "activation_bytes": activation_bytes,
         "seconds_per_pass": seconds / len(batch),
     }

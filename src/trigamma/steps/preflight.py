@@ -58,6 +58,5 @@ def run(
         **{f"overlap with data.{name}": f"{count} test images" for name, count in overlap.items()},
     }
     columns = {"check": list(findings), "finding": list(findings.values())}
-    sizes = measure_sizes(model, test, tables, outputs)
-    sizes["activation_bytes"] = activation_bytes(model, examples.pixels)
+    sizes = measure_sizes(model, test, tables, outputs, activation_bytes(model, examples.pixels))
     return Table.of(columns, overlap=overlap, outputs=outputs, sizes=sizes)

@@ -23,5 +23,5 @@ def run(subject: Subject, splits: list[Path]) -> Table:
         "forward pass": "deterministic",
         **{f"data.{name}": f"{len(table):,} images" for name, table in tables.items()},
     }
-    sizes = measure_sizes(model, examples, tables, classes=0) | {"activation_bytes": 0}
+    sizes = measure_sizes(model, examples, tables, classes=0, activation_bytes=0)
     return Table.of({"check": list(findings), "finding": list(findings.values())}, sizes=sizes)
